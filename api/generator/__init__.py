@@ -1,0 +1,1 @@
+"""Generates Ferry's headers and entry points from the API table."""

@@ -1,0 +1,32 @@
+# These folders know nothing of mpi.h, so both libraries and the tools share one build of them.
+file(GLOB common_sources CONFIGURE_DEPENDS base/*.c boot/*.c)
+add_library(ferry_common STATIC ${common_sources})
+target_include_directories(ferry_common PUBLIC . ${GENERATED})
+target_link_libraries(ferry_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+set(folders api diag io rma dynamic comm coll p2p shm net type object)
+list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns} ${GENERATED}/generated/*.c)
+set_source_files_properties(type/kernels.c PROPERTIES COMPILE_OPTIONS -O3)
+
+# Makes the library `name`, and `name`_objects for tests that reach inside it.
+function(ferry_add_library name abi soversion)
+    add_library(${name}_objects OBJECT ${sources})
+    target_include_directories(${name}_objects PUBLIC ${GENERATED}/${abi})
+    target_compile_options(${name}_objects PRIVATE -fno-semantic-interposition -fno-plt)
+    target_link_libraries(${name}_objects PUBLIC ferry_common)
+
+    add_library(${name} SHARED)
+    target_link_libraries(${name} PRIVATE ${name}_objects)
+    target_include_directories(${name} INTERFACE ${GENERATED}/${abi})
+    # The helper thread and the thread-exit hook must outlive a dlclose.
+    target_link_options(${name} PRIVATE LINKER:-z,nodelete,--no-undefined
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    set_target_properties(${name} PROPERTIES SOVERSION ${soversion})
+    install(TARGETS ${name} DESTINATION lib)
+endfunction()
+
+ferry_add_library(mpi_abi standard 1)
+if(FERRY_MPICH_ABI)
+    ferry_add_library(mpi mpich 12)
+endif()

@@ -1,0 +1,54 @@
+/* Allocation for Ferry's own small records, where no call is there to return a failure. Whatever grows with a
+ * call's arguments uses malloc, and fails with MPI_ERR_NO_MEM. */
+#pragma once
+#include "base/compiler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* These end the job with a message when memory has run out. */
+__attribute__((returns_nonnull)) void *must_allocate(size_t bytes); /* zeroed */
+__attribute__((returns_nonnull)) void *must_reallocate(void *memory, size_t bytes);
+__attribute__((returns_nonnull)) char *must_duplicate(const char *text);
+
+/* Blocks of one size. Those that are given back are kept, up to a cap, so a steady path never allocates. */
+struct pool {
+    void *spare;
+    size_t block_size;
+    int spare_count, spare_cap;
+};
+
+static inline void *pool_take(struct pool *pool)
+{
+    void *block = pool->spare;
+    if (unlikely(!block))
+        return must_reallocate(NULL, pool->block_size);
+    pool->spare = *(void **)block;
+    pool->spare_count--;
+    return block;
+}
+
+static inline void pool_give(struct pool *pool, void *block)
+{
+    if (unlikely(pool->spare_count >= pool->spare_cap)) {
+        free(block);
+        return;
+    }
+    *(void **)block = pool->spare;
+    pool->spare = block;
+    pool->spare_count++;
+}
+
+/* memcpy, without the call where a message is a few words long. */
+ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
+{
+    if (likely(bytes - 8 <= 8)) {
+        memcpy(to, from, 8);
+        memcpy((char *)to + bytes - 8, (const char *)from + bytes - 8, 8);
+    } else if (bytes - 4 < 4) {
+        memcpy(to, from, 4);
+        memcpy((char *)to + bytes - 4, (const char *)from + bytes - 4, 4);
+    } else if (bytes > 0) {
+        memcpy(to, from, bytes);
+    }
+}

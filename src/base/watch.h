@@ -1,0 +1,24 @@
+/* The descriptors that progress polls, and that wake a sleeping process. */
+#pragma once
+#include "base/compiler.h"
+
+#include <sys/epoll.h>
+
+struct watch {
+    int fd;
+    /* Called under the lock, perhaps by the helper thread. It may remove any watch. */
+    void (*on_ready)(struct watch *watch, uint32_t events);
+};
+
+INTERNAL int watch_count;
+
+/* Events are epoll's, level-triggered. Returns false and sets errno on failure. */
+bool watch_add(struct watch *watch, uint32_t events);
+void watch_change(struct watch *watch, uint32_t events);
+void watch_remove(struct watch *watch);
+
+/* Calls the handlers of the descriptors that are ready, and returns whether there were any. */
+bool watch_dispatch(void);
+
+/* Sleeps until a descriptor is ready. It consumes nothing, so it needs no lock, and several threads may do it. */
+void watch_sleep(int64_t timeout);

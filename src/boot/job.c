@@ -1,0 +1,156 @@
+#include "boot/job.h"
+
+#include "base/clock.h"
+#include "base/lifeline.h"
+#include "base/memory.h"
+#include "base/pmi_line.h"
+#include "base/random.h"
+#include "base/say.h"
+
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct job job = {.size = 1, .local_size = 1, .host_count = 1};
+
+static struct identity {
+    uint64_t id;
+    uint8_t secret[JOB_SECRET_SIZE];
+} identity;
+
+static bool is_pipe(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+/* mpiexec ties each rank's process group to its life. A wrapper may have moved this process out of that group. */
+static void hold_lifeline(void)
+{
+    const char *number = getenv(LIFELINE_VARIABLE);
+    int inherited = number ? (int)strtol(number, NULL, 10) : -1;
+    int fd = is_pipe(inherited) ? lifeline_open(inherited) : -1;
+    if (fd < 0)
+        return;
+    lifeline_arm(fd, getpid());
+    fcntl(inherited, F_SETFD, FD_CLOEXEC);
+}
+
+/* Launchers give ranks pipes, on which stdio would hold output back until it is lost in a crash. Line buffering
+ * on standard input makes a read flush the prompt. */
+static void buffer_by_line(void)
+{
+    if (is_pipe(STDOUT_FILENO))
+        setvbuf(stdout, NULL, _IOLBF, 0);
+    if (is_pipe(STDIN_FILENO))
+        setvbuf(stdin, NULL, _IOLBF, 0);
+}
+
+static void find_local_ranks(void)
+{
+    job.local_rank = job.rank;
+    job.local_size = job.size;
+    for (int rank = 0; rank < job.size; rank++)
+        job.host_count = (int)max64(job.host_count, job_host_of(rank) + 1);
+    if (job.host_count == 1) {
+        free(job.hosts);
+        job.hosts = NULL;
+        return;
+    }
+    job.local_size = 0;
+    job.local_ranks = must_allocate(job.size * sizeof(int));
+    for (int rank = 0; rank < job.size; rank++)
+        if (job.hosts[rank] == job.hosts[job.rank])
+            job.local_ranks[job.local_size++] = rank;
+    job.local_rank = job_local_rank_of(job.rank);
+}
+
+bool job_connect(void)
+{
+    if (getenv("PMI_FD")) {
+        hold_lifeline();
+        if (!pmi_launcher.connect())
+            return false;
+        job.launcher = &pmi_launcher;
+        buffer_by_line();
+    }
+    say_rank = job.rank;
+    find_local_ranks();
+    if (job.rank != 0)
+        return true;
+    random_fill(&identity, sizeof identity);
+    return job_put("job", &identity, sizeof identity);
+}
+
+bool job_put(const char *key, const void *bytes, size_t size)
+{
+    char text[PMI_VALUE_SIZE] = "";
+    if (size * 2 >= sizeof text)
+        return explain("%zu bytes are too many for the launcher's key \"%s\"", size, key);
+    for (size_t i = 0; i < size; i++)
+        snprintf(&text[2 * i], 3, "%02x", ((const uint8_t *)bytes)[i]);
+    return job.size == 1 || job.launcher->put(key, text);
+}
+
+bool job_get(int rank, const char *key, void *bytes, size_t size)
+{
+    char text[PMI_VALUE_SIZE];
+    if (!job.launcher->get(rank, key, text, sizeof text))
+        return false;
+    if (strlen(text) != size * 2 || text[strspn(text, "0123456789abcdef")])
+        return explain("rank %d's \"%s\" is malformed; do all ranks run the same version of Ferry?", rank, key);
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] = strtol((char[]){text[2 * i], text[2 * i + 1], 0}, NULL, 16);
+    return true;
+}
+
+bool job_exchange(void)
+{
+    if (job.size > 1 && !job.launcher->exchange())
+        return false;
+    if (job.rank != 0 && !job_get(0, "job", &identity, sizeof identity))
+        return false;
+    job.id = identity.id;
+    memcpy(job.secret, identity.secret, sizeof job.secret);
+    return true;
+}
+
+void job_disconnect(void)
+{
+    if (job.launcher)
+        job.launcher->disconnect();
+    job.launcher = NULL;
+}
+
+/* Hydra drops what it has not read yet when it hears of an abort, and the last words matter most. */
+static void let_launcher_read(int fd)
+{
+    int unread;
+    for (int tries = 0; tries < 100 && is_pipe(fd) && ioctl(fd, FIONREAD, &unread) == 0 && unread > 0; tries++)
+        clock_sleep(MILLISECOND);
+}
+
+void job_abort(int code)
+{
+    fflush(NULL);
+    if (job.launcher) {
+        let_launcher_read(STDOUT_FILENO);
+        let_launcher_read(STDERR_FILENO);
+        job.launcher->abort(code);
+    }
+    /* A code such as 256 must not read as success. */
+    _exit(code != 0 && code % 256 == 0 ? EXIT_FAILURE : code);
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+int job_local_rank_of(int rank)
+{
+    if (!job.local_ranks)
+        return rank < job.size ? rank : -1;
+    const int *found = bsearch(&rank, job.local_ranks, job.local_size, sizeof rank, compare_ints);
+    return found ? (int)(found - job.local_ranks) : -1;
+}

@@ -1,0 +1,32 @@
+/* The record of a communicator. src/comm/ makes and destroys them. */
+#pragma once
+#include "object/group.h"
+#include "object/scope.h"
+
+/* A communicator's context is a multiple of CONTEXT_LANES. Adding a lane keeps one sort of traffic from the rest. */
+enum context_lane { LANE_POINT_TO_POINT, LANE_COLLECTIVE, CONTEXT_LANES = 8 };
+
+struct comm {
+    struct scope scope;
+    uint64_t context;
+    int rank;
+    struct group *local;
+    struct group *remote;      /* whom ranks in point-to-point calls refer to; `local` itself in an intracommunicator */
+    uint32_t collective_count; /* tags the next collective */
+    uint64_t child_count;      /* how often all members have made a communicator from this one */
+    struct topology *topology;
+    int indegree, outdegree;
+    struct send_buffer *send_buffer;
+    struct session *session; /* NULL, or a reference to the session that it derives from */
+};
+
+/* NULL before MPI_Init and after MPI_Finalize. */
+INTERNAL struct comm *comm_world, *comm_self;
+
+static inline bool comm_is_inter(const struct comm *comm)
+{
+    return comm->remote != comm->local;
+}
+
+/* For messages to the user. */
+const char *comm_label(const struct comm *comm);

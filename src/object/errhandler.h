@@ -1,0 +1,24 @@
+/* Error handlers. */
+#pragma once
+#include "object/error.h"
+
+struct errhandler {
+    struct object object;
+    enum kind kind; /* of the objects that it may be set on, or KIND_COUNT for all */
+    union {
+        MPI_Comm_errhandler_function *comm;
+        MPI_File_errhandler_function *file;
+        MPI_Session_errhandler_function *session;
+        MPI_Win_errhandler_function *win;
+    } function;
+};
+
+INTERNAL struct errhandler errors_are_fatal, errors_abort, errors_return;
+
+/* Sends the error that the current call is about to return to this object's handler, and not to the call's own. */
+void error_blame(struct scope *scope);
+
+/* Runs the handler that is responsible for an error. `scope` is NULL for a call that concerns no object. */
+void error_raise(struct scope *scope, int error);
+
+int errhandler_check(const struct errhandler *errhandler, enum kind kind);

@@ -1,0 +1,8 @@
+/* The record of a session. */
+#pragma once
+#include "object/scope.h"
+
+struct session {
+    struct scope scope;
+    struct send_buffer *send_buffer;
+};

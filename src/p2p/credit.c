@@ -1,0 +1,60 @@
+#include "p2p/credit.h"
+
+#include "base/settings.h"
+#include "boot/job.h"
+#include "p2p/outbox.h"
+
+int64_t credit_window;
+
+static int64_t kept_bytes;
+static struct list refused = LIST_INIT(refused);
+
+static void on_grant(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    (void)payload, (void)bytes;
+    peer->credit += (int64_t)packet->words[0];
+    peer->is_refusing = false;
+}
+
+static void on_refuse(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    (void)packet, (void)payload, (void)bytes;
+    peer->is_refusing = true;
+}
+
+void credit_init(void)
+{
+    /* All the windows together add a quarter to the budget, unless there are very many. */
+    credit_window = clamp64(settings.unexpected_budget / 4 / job.size, 16 * KIB, 8 * MIB);
+    packet_handlers[PACKET_GRANT] = on_grant;
+    packet_handlers[PACKET_REFUSE] = on_refuse;
+}
+
+static void grant(struct peer *peer)
+{
+    outbox_send_control(peer, (struct packet){.kind = PACKET_GRANT, .words = {peer->owed_credit}}, NULL, 0);
+    peer->owed_credit = 0;
+}
+
+void credit_settle(struct peer *peer)
+{
+    if (list_is_linked(&peer->in_refused))
+        return;
+    if (kept_bytes < settings.unexpected_budget) {
+        grant(peer);
+        return;
+    }
+    list_append(&refused, &peer->in_refused);
+    outbox_send_control(peer, (struct packet){.kind = PACKET_REFUSE}, NULL, 0);
+}
+
+void credit_note_kept(int64_t bytes)
+{
+    kept_bytes += bytes;
+    if (likely(list_is_empty(&refused)) || kept_bytes > settings.unexpected_budget / 8 * 7)
+        return;
+    list_for_each (peer, &refused, struct peer, in_refused) {
+        list_remove(&peer->in_refused);
+        grant(peer);
+    }
+}

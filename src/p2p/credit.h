@@ -1,0 +1,25 @@
+/* The budget for unexpected data.
+ *
+ * Each sender starts with a window of credit, which eager messages use up. The receiver grants it back as they
+ * arrive, for as long as what it keeps unmatched is within its budget. Then it refuses, and senders that have run
+ * out send only envelopes until it grants again. */
+#pragma once
+#include "p2p/peer.h"
+
+/* What a message costs beyond its payload: about the size of its record. */
+enum { MESSAGE_OVERHEAD = 160 };
+
+INTERNAL int64_t credit_window;
+
+void credit_init(void);
+void credit_settle(struct peer *peer);
+
+static inline void credit_note_arrival(struct peer *peer, int64_t bytes)
+{
+    peer->owed_credit += bytes + MESSAGE_OVERHEAD;
+    if (unlikely(peer->owed_credit >= credit_window / 2))
+        credit_settle(peer);
+}
+
+/* `bytes` more of unexpected data are kept, or fewer if it is negative. */
+void credit_note_kept(int64_t bytes);

@@ -1,0 +1,52 @@
+#include "p2p/lifetime.h"
+
+#include "base/cpus.h"
+#include "base/lock.h"
+#include "base/settings.h"
+#include "boot/job.h"
+#include "p2p/credit.h"
+#include "p2p/helper.h"
+#include "p2p/outbox.h"
+#include "p2p/progress.h"
+#include "p2p/rendezvous.h"
+#include "p2p/wait.h"
+#include "shm/cross_memory.h"
+
+bool p2p_open(void)
+{
+    lock_allow_bias();
+    if (!job_connect() || !settings_load())
+        return false;
+    if (job.rank == 0)
+        settings_warn_of_unknown();
+    if (!segment_offer() || !job_exchange() || !segment_attach())
+        return false;
+    cross_memory_allow(job.launcher_pid);
+    credit_init();
+    host_is_crowded = job.local_size > 1 && job.local_size > cpus_for_job(job.launcher_pid);
+    return true;
+}
+
+static bool is_flushed(struct waiter *waiter)
+{
+    (void)waiter;
+    return outbox_is_flushed() && rendezvous_receives == 0;
+}
+
+void p2p_flush(void)
+{
+    while (progress())
+        continue;
+    wait_until(is_flushed, NULL, "its last messages to leave");
+}
+
+void p2p_close(void)
+{
+    helper_stop();
+    own_area->is_closed = true;
+    /* A neighbour may be waiting for room that will now never come. */
+    for (int process = 0; process < peers.capacity; process++)
+        if (peers.by_process[process] && channel_is_open(&peers.by_process[process]->channel))
+            channel_return_credits(&peers.by_process[process]->channel);
+    job_disconnect();
+}

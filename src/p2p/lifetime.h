@@ -1,0 +1,11 @@
+/* Bringing communication up and down. */
+#pragma once
+#include "base/compiler.h"
+
+/* Joins the job. Explains its failure and returns false. */
+bool p2p_open(void);
+
+/* Waits until all that was sent is with the transports, and all matched receives have their data. */
+void p2p_flush(void);
+
+void p2p_close(void);

@@ -1,0 +1,20 @@
+/* What waits to go to each peer because the transport was full, or credit was short. */
+#pragma once
+#include "p2p/transfer.h"
+
+/* The peers that anything waits for. */
+INTERNAL struct list busy_peers;
+
+/* Sends a packet with up to WHOLE_PAYLOAD bytes, now or as soon as there is room. These keep their order. */
+void outbox_send_control(struct peer *peer, struct packet packet, const void *payload, int64_t bytes);
+
+/* Sends what it can of a new message, and queues the rest behind those before it. */
+void outbox_add_send(struct transfer *send);
+
+void outbox_add_push(struct transfer *send);
+
+/* Returns whether anything moved. */
+bool outbox_pump(void);
+
+/* Whether all is with the transports, but for what goes to peers that have left. */
+bool outbox_is_flushed(void);

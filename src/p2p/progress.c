@@ -1,0 +1,101 @@
+#include "p2p/progress.h"
+
+#include "base/thread.h"
+#include "base/watch.h"
+#include "boot/job.h"
+#include "p2p/outbox.h"
+#include "p2p/receive.h"
+#include "p2p/rendezvous.h"
+#include "p2p/wait.h"
+#include "shm/inbox.h"
+
+enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256 };
+/* So that a rank that also sends turns to its pushes in time. */
+#define BYTES_PER_ROUND (64 * KIB)
+
+packet_handler *packet_handlers[PACKET_KIND_COUNT];
+bool progress_has_satisfied;
+_Atomic uint64_t progress_rounds;
+
+static struct list tasks = LIST_INIT(tasks);
+
+void progress_add(struct task *task)
+{
+    if (!list_is_linked(&task->link))
+        list_append(&tasks, &task->link);
+    wait_rouse_poller();
+}
+
+bool progress_has_tasks(void)
+{
+    list_for_each (task, &tasks, struct task, link)
+        if (!task->needs_application || !this_thread.is_helper)
+            return true;
+    return false;
+}
+
+static NOINLINE bool run_tasks(void)
+{
+    struct list due = LIST_INIT(due);
+    bool has_moved = false;
+    list_splice(&due, &tasks);
+    while (!list_is_empty(&due)) {
+        struct task *task = list_first(&due, struct task, link);
+        list_remove(&task->link);
+        if (task->needs_application && this_thread.is_helper)
+            list_append(&tasks, &task->link);
+        else
+            has_moved |= task->run(task);
+    }
+    return has_moved;
+}
+
+static NOINLINE void drain(struct channel *channel, const struct slot *slot)
+{
+    struct peer *peer = container_of(channel, struct peer, channel);
+    int64_t budget = BYTES_PER_ROUND;
+    do {
+        const void *payload = channel_payload(channel, slot);
+        if (likely(slot->packet.kind == PACKET_EAGER))
+            receive_eager(peer, &slot->packet, payload, slot->bytes);
+        else
+            packet_handlers[slot->packet.kind](peer, &slot->packet, payload, slot->bytes);
+        budget -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
+        channel_consume(channel, slot);
+    } while (!progress_has_satisfied && budget > 0 && (slot = ring_peek(&channel->reader)));
+}
+
+static struct channel *channel_of(int local_rank)
+{
+    return &peer_of(job_rank_of_local(local_rank))->channel;
+}
+
+bool progress(void)
+{
+    bool has_moved = false;
+    uint64_t round = load_relaxed(&progress_rounds) + 1;
+    store_relaxed(&progress_rounds, round);
+    progress_has_satisfied = false;
+    if (unlikely(round % SWEEP_PERIOD == 0))
+        inbox_sweep();
+    if (unlikely(load_relaxed(&own_area->has_knocks)))
+        inbox_answer_knocks(channel_of);
+    for (int i = 0; i < inbox.count; i++) {
+        const struct slot *slot = ring_peek(&inbox.channels[i]->reader);
+        if (slot) {
+            drain(inbox.channels[i], slot);
+            has_moved = true;
+        }
+    }
+    if (watch_count > 0)
+        has_moved |= watch_dispatch();
+    if (!list_is_empty(&busy_peers))
+        has_moved |= outbox_pump();
+    if (!list_is_empty(&pulling_peers))
+        has_moved |= rendezvous_pull();
+    if (!list_is_empty(&tasks))
+        has_moved |= run_tasks();
+    if (has_moved)
+        wait_recheck_conditions();
+    return has_moved;
+}

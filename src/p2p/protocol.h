@@ -1,0 +1,38 @@
+/* The packets between two processes. Each kind arrives in the order in which it was sent.
+ *
+ *   eager         EAGER, MORE...  ->                         a synchronous one is answered by FINISHED on its match
+ *   rendezvous    OFFER  ->   <- ACCEPT   DATA...  ->   <- FINISHED
+ *
+ * A ticket is the number under which a process finds its own transfer again. */
+#pragma once
+#include "base/compiler.h"
+#include "base/packet.h"
+
+#define EAGER_LIMIT (64 * KIB)
+
+enum packet_kind {
+    PACKET_EAGER,     /* envelope; length of the whole message; the sender's ticket if it is synchronous */
+    PACKET_MORE,      /* the next bytes of the last eager message */
+    PACKET_OFFER,     /* envelope; the sender's ticket; a struct offer */
+    PACKET_ACCEPT,    /* the sender's ticket; words: the receiver's ticket, the bytes that it wants */
+    PACKET_DATA,      /* the receiver's ticket; words: the offset */
+    PACKET_FINISHED,  /* the sender's ticket */
+    PACKET_CANCEL,    /* envelope; the sender's ticket */
+    PACKET_CANCELLED, /* the sender's ticket */
+    PACKET_GRANT,     /* words: bytes of credit */
+    PACKET_REFUSE,    /* no credit is coming for now */
+    PACKET_KIND_COUNT
+};
+
+struct offer {
+    int64_t bytes;
+    uint64_t address; /* of contiguous data that a neighbour may read for itself, or 0 */
+};
+
+struct peer;
+
+/* Runs under the lock, perhaps on the helper thread. It never blocks, and keeps no pointer into the packet. */
+typedef void packet_handler(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes);
+
+/* Each layer fills in its own kinds when the library is loaded. */
+INTERNAL packet_handler *packet_handlers[PACKET_KIND_COUNT];

@@ -1,0 +1,44 @@
+/* Starting a receive, and matching what arrives. */
+#pragma once
+#include "p2p/credit.h"
+#include "p2p/posted.h"
+#include "p2p/unexpected.h"
+
+/* Gives a receive a message that is out of the unexpected queue, and frees the message. */
+void receive_claim(struct transfer *receive, struct message *message);
+
+/* Starts a transfer that transfer_init has set up. It may be complete on return. */
+static inline void receive_start(struct transfer *receive)
+{
+    struct message *message = unexpected_find(receive->envelope);
+    if (likely(!message)) {
+        posted_add(receive);
+        return;
+    }
+    unexpected_remove(message);
+    receive_claim(receive, message);
+}
+
+void receive_cancel(struct transfer *receive);
+
+/* Drops the messages that wait on a communicator that is being freed, and those that come later. */
+void receive_retire_context(uint64_t context);
+
+/* `receive` is the one that the packet matched, or NULL. */
+void receive_eager_slowly(struct peer *peer, struct transfer *receive, const struct packet *packet, const void *payload,
+                          int64_t bytes);
+
+/* The handler of PACKET_EAGER. */
+ALWAYS_INLINE void receive_eager(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    struct transfer *receive = posted_take(&packet->envelope);
+    credit_note_arrival(peer, packet->length);
+    if (unlikely(!receive || packet->length != bytes || bytes > receive->bytes || packet->ticket)) {
+        receive_eager_slowly(peer, receive, packet, payload, bytes);
+        return;
+    }
+    receive->envelope = packet->envelope;
+    receive->message_bytes = bytes;
+    cursor_unpack(&receive->data, payload, bytes);
+    transfer_complete(receive);
+}

@@ -1,0 +1,126 @@
+/* MPI_Recv, the probes, and the receives of matched messages. */
+#include "generated/p2p.h"
+#include "object/errhandler.h"
+#include "object/status.h"
+#include "p2p/calls.h"
+#include "p2p/completion.h"
+
+static struct message no_proc;
+
+AT_LOAD void predefine(void)
+{
+    object_predefine(&no_proc.object, KIND_MESSAGE, HANDLE_BITS(MPI_MESSAGE_NO_PROC));
+}
+
+int ferry_recv(void *buf, int64_t count, struct type *datatype, int source, int tag, struct comm *comm,
+               MPI_Status *status)
+{
+    struct transfer receive;
+    start_user_receive(&receive, buf, count, datatype, source, tag, comm);
+    return finish_on_stack(&receive, status);
+}
+
+int ferry_irecv(void *buf, int64_t count, struct type *datatype, int source, int tag, struct comm *comm,
+                struct request **request)
+{
+    struct transfer *receive = transfer_allocate();
+    if (unlikely(!receive))
+        return fail_for_memory("a request");
+    start_user_receive(receive, buf, count, datatype, source, tag, comm);
+    receive_in_background(receive);
+    *request = &receive->request;
+    return MPI_SUCCESS;
+}
+
+static bool has_arrived(struct waiter *waiter)
+{
+    return unexpected_find(*(struct envelope *)waiter->subject) != NULL;
+}
+
+/* Returns NULL if there is no such message yet, and `no_proc` for MPI_PROC_NULL. */
+static struct message *probe(int source, int tag, struct comm *comm, bool waits, MPI_Status *status)
+{
+    if (source == MPI_PROC_NULL) {
+        status_set(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
+        return &no_proc;
+    }
+    struct envelope pattern = comm_envelope(comm, LANE_POINT_TO_POINT, source, tag);
+    if (waits)
+        wait_until(has_arrived, &pattern, "a message to probe");
+    else if (!unexpected_find(pattern))
+        wait_poll_once();
+    struct message *message = unexpected_find(pattern);
+    if (message)
+        status_set(status, message->envelope.source, message->envelope.tag, message->bytes);
+    return message;
+}
+
+int ferry_probe(int source, int tag, struct comm *comm, MPI_Status *status)
+{
+    probe(source, tag, comm, true, status);
+    return MPI_SUCCESS;
+}
+
+int ferry_iprobe(int source, int tag, struct comm *comm, int *flag, MPI_Status *status)
+{
+    *flag = probe(source, tag, comm, false, status) != NULL;
+    return MPI_SUCCESS;
+}
+
+static void destroy_handle(struct object *object)
+{
+    (void)object; /* The receive frees the message. */
+}
+
+/* Takes a probed message out of everyone else's reach. */
+static struct message *reserve(struct message *message, struct comm *comm)
+{
+    if (message && message != &no_proc) {
+        unexpected_remove(message);
+        object_init(&message->object, destroy_handle);
+        message->comm = object_retain(comm);
+    }
+    return message;
+}
+
+int ferry_mprobe(int source, int tag, struct comm *comm, struct message **message, MPI_Status *status)
+{
+    *message = reserve(probe(source, tag, comm, true, status), comm);
+    return MPI_SUCCESS;
+}
+
+int ferry_improbe(int source, int tag, struct comm *comm, int *flag, struct message **message, MPI_Status *status)
+{
+    *message = reserve(probe(source, tag, comm, false, status), comm);
+    *flag = *message != NULL;
+    return MPI_SUCCESS;
+}
+
+int ferry_imrecv(void *buf, int64_t count, struct type *datatype, MPI_Message *message, struct request **request)
+{
+    struct message *found = handle_find(KIND_MESSAGE, HANDLE_BITS(*message));
+    if (!found)
+        return fail(MPI_ERR_REQUEST, "message is %#" PRIxPTR ", which no matched probe returned, or which was received",
+                    (uintptr_t)HANDLE_BITS(*message));
+    struct transfer *receive = transfer_allocate();
+    if (!receive)
+        return fail_for_memory("a request");
+    transfer_init(receive, found->comm, found->envelope, cursor_over(buf, count, datatype), count * datatype->size);
+    object_release(found->comm);
+    object_close(&found->object);
+    if (found == &no_proc)
+        complete_from_nowhere(receive);
+    else
+        receive_claim(receive, found);
+    receive_in_background(receive);
+    *message = MPI_MESSAGE_NULL;
+    *request = &receive->request;
+    return MPI_SUCCESS;
+}
+
+int ferry_mrecv(void *buf, int64_t count, struct type *datatype, MPI_Message *message, MPI_Status *status)
+{
+    struct request *request = NULL;
+    int error = ferry_imrecv(buf, count, datatype, message, &request);
+    return request ? request_wait_and_release(request, status) : error;
+}

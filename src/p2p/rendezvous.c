@@ -1,0 +1,153 @@
+#include "p2p/rendezvous.h"
+
+#include "base/clock.h"
+#include "p2p/outbox.h"
+#include "p2p/wait.h"
+#include "shm/cross_memory.h"
+
+#define SILENCE (20 * MICROSECOND)
+#define PULL_PIECE (512 * KIB)
+/* So that a rank that also receives turns to its rings in time. */
+#define PUSH_BURST (64 * KIB)
+
+struct list pulling_peers = LIST_INIT(pulling_peers);
+int64_t rendezvous_receives;
+
+bool rendezvous_offer(struct transfer *send)
+{
+    bool is_readable = !send->data.type && channel_is_open(&send->peer->channel);
+    struct offer offer = {send->bytes, is_readable ? (uintptr_t)send->data.base : 0};
+    struct cursor payload = cursor_over_bytes(&offer);
+    struct packet packet = {.envelope = send->envelope, .kind = PACKET_OFFER, .ticket = send->ticket};
+    return peer_transmit(send->peer, packet, &payload, sizeof offer) >= 0;
+}
+
+static void on_accept(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    (void)payload, (void)bytes;
+    struct transfer *send = transfer_by_ticket(peer, packet->ticket);
+    if (!send || send->stage != STAGE_AWAITING)
+        return;
+    send->other_ticket = (uint32_t)packet->words[0];
+    send->end = clamp64((int64_t)packet->words[1], 0, send->bytes);
+    outbox_add_push(send);
+}
+
+bool rendezvous_push(struct transfer *send)
+{
+    int64_t start = send->data.position;
+    while (send->data.position < min64(send->end, start + PUSH_BURST)) {
+        struct packet packet = {.words = {send->data.position}, .kind = PACKET_DATA, .ticket = send->other_ticket};
+        if (peer_transmit(send->peer, packet, &send->data, send->end - send->data.position) < 0)
+            break;
+    }
+    if (send->data.position == send->end) {
+        list_unlink(&send->link);
+        send->stage = STAGE_AWAITING;
+    }
+    return send->data.position > start;
+}
+
+static void stop_pulling(struct transfer *receive)
+{
+    if (!receive->remote_address)
+        return;
+    receive->remote_address = 0;
+    list_unlink(&receive->link);
+    if (list_is_empty(&receive->peer->pulls))
+        list_remove(&receive->peer->in_pulling);
+}
+
+static void finish_if_whole(struct transfer *receive)
+{
+    if (receive->data.position < receive->end)
+        return;
+    stop_pulling(receive);
+    rendezvous_receives--;
+    outbox_send_control(receive->peer, (struct packet){.kind = PACKET_FINISHED, .ticket = receive->other_ticket}, NULL,
+                        0);
+    transfer_complete(receive);
+}
+
+static void ask_for_data(struct transfer *receive)
+{
+    transfer_take_ticket(receive);
+    struct packet packet = {
+        .words = {receive->ticket, receive->end}, .kind = PACKET_ACCEPT, .ticket = receive->other_ticket};
+    outbox_send_control(receive->peer, packet, NULL, 0);
+}
+
+void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr_t address)
+{
+    struct peer *peer = receive->peer;
+    receive->other_ticket = sender_ticket;
+    receive->end = min64(receive->message_bytes, receive->bytes);
+    receive->remote_address = 0;
+    rendezvous_receives++;
+    if (receive->end == 0) {
+        finish_if_whole(receive);
+        return;
+    }
+    if (address && !receive->data.type && channel_is_open(&peer->channel) && cross_memory_works(&peer->channel)) {
+        receive->remote_address = address;
+        if (list_is_empty(&peer->pulls))
+            list_append(&pulling_peers, &peer->in_pulling);
+        list_append(&peer->pulls, &receive->link);
+        peer->silent_since = 0;
+        wait_rouse_poller();
+    }
+    /* With no second core to copy on, one copy beats two. */
+    if (!receive->remote_address || !(host_is_crowded || peer->channel.area == own_area))
+        ask_for_data(receive);
+}
+
+static void on_data(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    struct transfer *receive = transfer_by_ticket(peer, packet->ticket);
+    peer->silent_since = 0;
+    if (!receive || receive->is_send || (int64_t)packet->words[0] != receive->data.position)
+        return;
+    cursor_unpack(&receive->data, payload, min64(bytes, receive->end - receive->data.position));
+    finish_if_whole(receive);
+}
+
+static void pull_piece(struct transfer *receive)
+{
+    int64_t start = max64(receive->data.position, receive->end - PULL_PIECE);
+    if (cross_memory_read(&receive->peer->channel, receive->data.base + start, receive->remote_address + start,
+                          receive->end - start)) {
+        receive->end = start;
+        finish_if_whole(receive);
+        return;
+    }
+    stop_pulling(receive);
+    if (!receive->ticket)
+        ask_for_data(receive);
+}
+
+static bool has_fallen_silent(struct peer *peer)
+{
+    int64_t now = clock_now();
+    if (!peer->silent_since)
+        peer->silent_since = now;
+    return now - peer->silent_since >= SILENCE;
+}
+
+bool rendezvous_pull(void)
+{
+    bool has_pulled = false;
+    list_for_each (peer, &pulling_peers, struct peer, in_pulling) {
+        struct transfer *receive = list_first(&peer->pulls, struct transfer, link);
+        if (!receive->ticket || has_fallen_silent(peer)) {
+            pull_piece(receive);
+            has_pulled = true;
+        }
+    }
+    return has_pulled;
+}
+
+AT_LOAD void register_handlers(void)
+{
+    packet_handlers[PACKET_ACCEPT] = on_accept;
+    packet_handlers[PACKET_DATA] = on_data;
+}

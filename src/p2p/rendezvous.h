@@ -1,0 +1,20 @@
+/* Large messages. The sender pushes data from the front, so that both cores copy at once. If it falls silent, the
+ * receiver pulls from the back by cross-memory attach. They need not agree on where they meet: bytes that come twice
+ * are the same bytes, because the sender keeps its buffer until it hears PACKET_FINISHED. */
+#pragma once
+#include "p2p/transfer.h"
+
+/* The peers that there is something to pull from. */
+INTERNAL struct list pulling_peers;
+
+/* How many receives are matched, and wait for their data. */
+INTERNAL int64_t rendezvous_receives;
+
+/* These return false when the transport is full. */
+bool rendezvous_offer(struct transfer *send);
+bool rendezvous_push(struct transfer *send);
+
+void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr_t address);
+
+/* Pulls a piece from each sender that has fallen silent. Returns whether there was one. */
+bool rendezvous_pull(void);

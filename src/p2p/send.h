@@ -1,0 +1,32 @@
+/* Starting a send. */
+#pragma once
+#include "p2p/credit.h"
+#include "p2p/transfer.h"
+
+/* Writes a small message straight into the ring. Returns false, having done nothing, where that will not do. */
+ALWAYS_INLINE bool send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes)
+{
+    if (unlikely(!channel_has_inline_room(&peer->channel, bytes) || peer->credit <= 0 ||
+                 !list_is_empty(&peer->backlog)))
+        return false;
+    peer->credit -= bytes + MESSAGE_OVERHEAD;
+    channel_write_inline(&peer->channel, (struct packet){.envelope = envelope, .kind = PACKET_EAGER, .length = bytes},
+                         &data, bytes);
+    return true;
+}
+
+static inline struct envelope comm_envelope(const struct comm *comm, enum context_lane lane, int source, int tag)
+{
+    return (struct envelope){comm->context + lane, source, tag};
+}
+
+/* Starts a transfer that transfer_init has set up. It may be complete on return. */
+void send_start(struct transfer *send, struct peer *peer, bool is_synchronous);
+
+/* Makes, but does not start, a send of a packed copy of all the data.
+ * Returns NULL when memory has run out. */
+struct transfer *send_copy(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes);
+void send_free_copy(struct transfer *copy);
+
+void send_complete(struct transfer *send);
+void send_cancel(struct transfer *send);

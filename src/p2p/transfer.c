@@ -1,0 +1,97 @@
+#include "p2p/transfer.h"
+
+#include "object/error.h"
+#include "object/status.h"
+#include "p2p/helper.h"
+#include "p2p/receive.h"
+#include "p2p/send.h"
+
+enum { POOL_GROWTH = 32 };
+
+struct transfer *spare_transfers;
+
+static struct registry tickets;
+
+bool transfer_grow_pool(void)
+{
+    struct transfer *batch = calloc(POOL_GROWTH, sizeof *batch);
+    for (int i = POOL_GROWTH - 1; batch && i >= 0; i--) {
+        request_init(&batch[i].request, &transfer_class, NULL);
+        transfer_free(&batch[i]);
+    }
+    return batch != NULL;
+}
+
+struct transfer *transfer_must_allocate(void)
+{
+    struct transfer *transfer = transfer_allocate();
+    if (!transfer)
+        die("out of memory for requests (MPI_ERR_NO_MEM)");
+    return transfer;
+}
+
+void transfer_hold_helper(struct transfer *transfer)
+{
+    if (!transfer->holds_helper && transfer->request.state == REQUEST_ACTIVE) {
+        transfer->holds_helper = true;
+        helper_hold();
+    }
+}
+
+void transfer_take_ticket(struct transfer *transfer)
+{
+    /* The generation is never 0, and tells a late packet from one for the next holder of the index. */
+    static uint32_t generation;
+    generation = generation % 255 + 1;
+    transfer->ticket = generation << REGISTRY_INDEX_BITS | registry_add(&tickets, transfer);
+}
+
+struct transfer *transfer_by_ticket(const struct peer *peer, uint32_t ticket)
+{
+    struct transfer *transfer = registry_find(&tickets, ticket % REGISTRY_LIMIT);
+    return transfer && transfer->ticket == ticket && transfer->peer == peer ? transfer : NULL;
+}
+
+void transfer_settle(struct transfer *transfer)
+{
+    if (transfer->ticket)
+        registry_remove(&tickets, transfer->ticket % REGISTRY_LIMIT);
+    if (transfer->holds_helper)
+        helper_drop();
+    transfer->ticket = 0;
+    transfer->holds_helper = false;
+}
+
+int transfer_report(struct request *request, MPI_Status *status)
+{
+    const struct transfer *transfer = (struct transfer *)request;
+    const struct envelope *envelope = &transfer->envelope;
+    if (transfer->is_send || transfer->is_cancelled) {
+        status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+        if (status_is_wanted(status))
+            status_set_hidden(status, 0, transfer->is_cancelled);
+    } else {
+        status_set(status, envelope->source, envelope->tag, min64(transfer->message_bytes, transfer->bytes));
+    }
+    if (likely(!request->error))
+        return MPI_SUCCESS;
+    return fail(request->error,
+                "the message from rank %d with tag %d has %" PRId64 " bytes, but count and datatype allow %" PRId64,
+                envelope->source, envelope->tag, transfer->message_bytes, transfer->bytes);
+}
+
+int transfer_cancel(struct request *request)
+{
+    struct transfer *transfer = (struct transfer *)request;
+    if (request->state == REQUEST_ACTIVE)
+        (transfer->is_send ? send_cancel : receive_cancel)(transfer);
+    return MPI_SUCCESS;
+}
+
+static int release(struct request *request)
+{
+    transfer_free((struct transfer *)request);
+    return MPI_SUCCESS;
+}
+
+const struct request_class transfer_class = {.report = transfer_report, .release = release, .cancel = transfer_cancel};

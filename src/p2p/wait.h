@@ -1,0 +1,79 @@
+/* The one way to wait. One thread polls: it spins, then yields, then sleeps on the doorbell. The others park, each
+ * on its own word, until what they wait for has happened or it is their turn to poll. */
+#pragma once
+#include "base/list.h"
+#include "base/thread.h"
+#include "object/request.h"
+
+struct waiter {
+    /* The wait ends when this count reaches 0... */
+    struct listener listener;
+    /* ...or else when this holds. It runs under the lock, on any thread, after each round that moved something. */
+    bool (*condition)(struct waiter *waiter);
+    void *subject; /* for the condition */
+
+    /* What it waits for, for reports: one request, several, or else what `purpose` says. */
+    struct request *request;
+    const MPI_Request *handles;
+    int handle_count;
+    const char *purpose;
+
+    /* The wait routine's own. */
+    struct list link;
+    struct thread *thread;
+    _Atomic uint32_t is_parked;
+};
+
+/* Whether the ranks on this host outnumber the CPUs that they may use. */
+INTERNAL bool host_is_crowded;
+
+INTERNAL struct waiting {
+    _Atomic(struct waiter *) poller;
+    bool is_asleep;     /* the poller or the helper thread is on the doorbell */
+    struct list parked; /* the other waiters */
+    int condition_count;
+} waiting;
+
+void waiter_on_done(struct listener *listener);
+
+#define WAITER_INIT .listener.on_done = waiter_on_done
+
+/* Releases the lock while it waits. */
+void wait_for(struct waiter *waiter);
+
+void wait_for_active_request(struct request *request);
+
+static inline void wait_for_request(struct request *request)
+{
+    if (request->state == REQUEST_ACTIVE)
+        wait_for_active_request(request);
+}
+
+void wait_until(bool (*condition)(struct waiter *waiter), void *subject, const char *purpose);
+
+/* One round for the Test and Iprobe calls, which give way to others when a loop of them finds nothing. */
+void wait_poll_once(void);
+
+void wait_ring_own_doorbell(void);
+
+/* Tells a sleeping poller that there is new work. */
+static inline void wait_rouse_poller(void)
+{
+    if (unlikely(waiting.is_asleep))
+        wait_ring_own_doorbell();
+}
+
+void wait_wake_satisfied(void);
+
+/* To be called when something outside progress may have made a condition hold. */
+static inline void wait_recheck_conditions(void)
+{
+    if (unlikely(waiting.condition_count > 0))
+        wait_wake_satisfied();
+}
+
+/* Sleeps on the doorbell, without the lock, unless there is something to do. The lock is not held on return. */
+void wait_sleep_and_release(struct waiter *waiter, int64_t timeout);
+
+/* How long to sleep when `count` sleeps in a row have brought nothing. */
+int64_t wait_sleep_length(int count);

@@ -1,0 +1,81 @@
+#include "shm/channel.h"
+
+#include "boot/job.h"
+#include "shm/fill.h"
+#include "shm/fragment.h"
+
+void channel_open(struct channel *channel, int local_rank)
+{
+    struct area *area = segment_area(local_rank);
+    uint32_t mask = segment.ring_slots - 1;
+    *channel = (struct channel){
+        .writer = {.ring = area_ring(area, job.local_rank), .limit = mask, .mask = mask},
+        .reader = {.ring = area_ring(own_area, local_rank), .mask = mask},
+        .inline_limit = ring_largest_payload(segment.ring_slots),
+        .area = area,
+        .fragments = area_fragments(area),
+    };
+}
+
+void channel_knock(struct channel *channel)
+{
+    struct area *area = channel->area;
+    if (!load_relaxed(&channel->writer.ring->is_watched)) {
+        area->knocks[job.local_rank / 64] |= (uint64_t)1 << job.local_rank % 64;
+        area->has_knocks = true;
+    }
+    doorbell_ring(area);
+}
+
+static bool make_room(struct ring_writer *writer, uint32_t slots)
+{
+    if (!ring_has_room(writer, slots))
+        ring_reload_credits(writer);
+    return ring_has_room(writer, slots);
+}
+
+static int64_t send_inline(struct channel *channel, struct packet packet, struct cursor *data, int64_t bytes)
+{
+    if (!make_room(&channel->writer, ring_slots_needed(bytes)))
+        return -1;
+    channel_write_inline(channel, packet, data, bytes);
+    return bytes;
+}
+
+/* The reader can start only when the first piece is written, and is still busy with the last when the writer is
+ * done, so pieces are small at both ends of a message. */
+static enum fragment_class class_for(const struct cursor *data, int64_t bytes)
+{
+    return data->position >= 2 * LARGE_FRAGMENT && bytes >= 2 * LARGE_FRAGMENT ? FRAGMENT_LARGE : FRAGMENT_SMALL;
+}
+
+int64_t channel_send(struct channel *channel, struct packet packet, struct cursor *data, int64_t bytes)
+{
+    if (bytes <= channel->inline_limit)
+        return send_inline(channel, packet, data, bytes);
+    if (!make_room(&channel->writer, 1))
+        return -1;
+    const struct fragment *fragment = fragment_lend(channel, class_for(data, bytes));
+    /* When absent peers hold every fragment, the ring alone keeps this one moving. */
+    if (!fragment)
+        return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, channel->inline_limit);
+    bytes = min64(bytes, fragment->size);
+    fill_fragment(&channel->costs, area_fragments(own_area) + fragment->offset, data, bytes);
+    struct slot *slot = ring_next_slot(&channel->writer);
+    slot->packet = packet;
+    slot->bytes = bytes;
+    slot->is_in_fragment = true;
+    slot->fragment = fragment->offset;
+    channel_publish(channel, slot, 1);
+    return bytes;
+}
+
+void channel_return_credits(struct channel *channel)
+{
+    struct ring_reader *reader = &channel->reader;
+    reader->told = reader->next;
+    store_release(&reader->ring->consumed, reader->next);
+    compiler_barrier();
+    if (unlikely(load_relaxed(&channel->area->sleep_state) & WANTS_ROOM))
+        doorbell_wake(channel->area);
+}

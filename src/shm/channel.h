@@ -1,0 +1,82 @@
+/* Packets to and from one other process on this host, or this process itself. */
+#pragma once
+#include "base/list.h"
+#include "shm/doorbell.h"
+#include "shm/ring.h"
+#include "type/cursor.h"
+
+struct channel {
+    struct ring_writer writer;
+    int64_t inline_limit; /* the largest payload that travels in the ring; -1 while the channel is not open */
+    struct area *area;    /* the other end's */
+    struct ring_reader reader;
+    const char *fragments; /* the other end's */
+
+    struct fragment *oldest_lent, *newest_lent; /* fragments that the other end has yet to read */
+    int64_t lent_bytes;
+    struct list in_borrowers;
+
+    struct copy_costs {
+        float nanoseconds[2]; /* for a KiB, with ordinary and with streaming stores */
+        uint32_t fills;
+    } costs;
+
+    enum { CROSS_MEMORY_UNTRIED, CROSS_MEMORY_WORKS, CROSS_MEMORY_DENIED } cross_memory;
+    enum { UNWATCHED, WATCHED, COOLING } attention;
+    uint64_t read_at_last_sweep;
+};
+
+void channel_open(struct channel *channel, int local_rank);
+
+static inline bool channel_is_open(const struct channel *channel)
+{
+    return channel->inline_limit >= 0;
+}
+
+void channel_knock(struct channel *channel);
+
+ALWAYS_INLINE void channel_publish(struct channel *channel, struct slot *slot, uint32_t slots)
+{
+    ring_publish(&channel->writer, slot, slots);
+    compiler_barrier();
+    if (unlikely(!load_relaxed(&channel->writer.ring->is_watched) || load_relaxed(&channel->area->sleep_state)))
+        channel_knock(channel);
+}
+
+static inline bool channel_has_inline_room(const struct channel *channel, int64_t bytes)
+{
+    return bytes <= channel->inline_limit && ring_has_room(&channel->writer, ring_slots_needed(bytes));
+}
+
+/* The caller has seen that there is room. */
+ALWAYS_INLINE void channel_write_inline(struct channel *channel, struct packet packet, struct cursor *data,
+                                        int64_t bytes)
+{
+    struct slot *slot = ring_next_slot(&channel->writer);
+    cursor_pack(data, slot_payload(slot), bytes);
+    slot->packet = packet;
+    slot->bytes = bytes;
+    slot->is_in_fragment = false;
+    channel_publish(channel, slot, ring_slots_needed(bytes));
+}
+
+/* Sends the packet with the first part of `bytes`, which is all of them up to 256. Returns the size of that part,
+ * or -1 when there is no room. */
+int64_t channel_send(struct channel *channel, struct packet packet, struct cursor *data, int64_t bytes);
+
+static inline const void *channel_payload(const struct channel *channel, const struct slot *slot)
+{
+    return slot->is_in_fragment ? channel->fragments + slot->fragment : slot_payload(slot);
+}
+
+void channel_return_credits(struct channel *channel);
+
+/* Gives back the record that ring_peek returned. */
+static inline void channel_consume(struct channel *channel, const struct slot *slot)
+{
+    struct ring_reader *reader = &channel->reader;
+    bool frees_fragment = slot->is_in_fragment;
+    reader->next += frees_fragment ? 1 : ring_slots_needed(slot->bytes);
+    if (unlikely(frees_fragment || reader->next - reader->told > reader->mask / 4))
+        channel_return_credits(channel);
+}

@@ -1,0 +1,11 @@
+/* Reading another process's memory through the kernel, where that is allowed. */
+#pragma once
+#include "shm/channel.h"
+
+/* Under Yama, opens this process to the launcher's descendants and to no one else. */
+void cross_memory_allow(pid_t launcher);
+
+bool cross_memory_works(struct channel *channel);
+
+/* Returns false if the kernel refuses, and then cross_memory_works does too. */
+bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_t bytes);

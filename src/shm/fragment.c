@@ -1,0 +1,71 @@
+#include "shm/fragment.h"
+
+/* Enough to keep both cores copying, and little enough to stay in their caches. */
+#define CHANNEL_SHARE (512 * KIB)
+/* Below this the pool grows without asking readers what they have finished, which costs a cache miss each. */
+#define WORKING_SET (128 * KIB)
+
+static struct fragment_pool {
+    int64_t fragment_size, made_bytes;
+    struct fragment *free;
+} pools[] = {[FRAGMENT_SMALL] = {SMALL_FRAGMENT}, [FRAGMENT_LARGE] = {LARGE_FRAGMENT}};
+
+static uint32_t used_space;
+static struct list borrowers = LIST_INIT(borrowers);
+
+static void reclaim(struct channel *channel)
+{
+    uint64_t consumed = ring_reload_credits(&channel->writer);
+    for (struct fragment *fragment; (fragment = channel->oldest_lent) && fragment->position < consumed;) {
+        struct fragment_pool *pool = &pools[fragment->size == LARGE_FRAGMENT];
+        channel->oldest_lent = fragment->next;
+        channel->lent_bytes -= fragment->size;
+        fragment->next = pool->free;
+        pool->free = fragment;
+    }
+    if (!channel->oldest_lent)
+        list_remove(&channel->in_borrowers);
+}
+
+static void refill(struct fragment_pool *pool)
+{
+    if (pool->made_bytes >= WORKING_SET) {
+        list_for_each (channel, &borrowers, struct channel, in_borrowers) {
+            reclaim(channel);
+            if (pool->free)
+                return;
+        }
+    }
+    if (pool->made_bytes >= FRAGMENT_SPACE / (int64_t)ARRAY_LENGTH(pools))
+        return;
+    pool->free = must_allocate(sizeof *pool->free);
+    *pool->free = (struct fragment){.offset = used_space, .size = (uint32_t)pool->fragment_size};
+    used_space += pool->fragment_size;
+    pool->made_bytes += pool->fragment_size;
+}
+
+const struct fragment *fragment_lend(struct channel *channel, enum fragment_class class)
+{
+    struct fragment_pool *pool = &pools[class];
+    if (channel->lent_bytes >= CHANNEL_SHARE)
+        reclaim(channel);
+    if (channel->lent_bytes >= CHANNEL_SHARE)
+        return NULL;
+    if (!pool->free)
+        refill(pool);
+    struct fragment *fragment = pool->free;
+    if (!fragment)
+        return NULL;
+    pool->free = fragment->next;
+    fragment->next = NULL;
+    fragment->position = channel->writer.next;
+    if (channel->oldest_lent) {
+        channel->newest_lent->next = fragment;
+    } else {
+        channel->oldest_lent = fragment;
+        list_append(&borrowers, &channel->in_borrowers);
+    }
+    channel->newest_lent = fragment;
+    channel->lent_bytes += fragment->size;
+    return fragment;
+}

@@ -1,0 +1,18 @@
+/* The pool of shared buffers that carry payloads too large for a ring. It belongs to the sender, so that memory does
+ * not grow with pairs. A reader copies each one out in ring order, so its position says which are free again. */
+#pragma once
+#include "shm/channel.h"
+
+enum fragment_class { FRAGMENT_SMALL, FRAGMENT_LARGE };
+
+#define SMALL_FRAGMENT (8 * KIB)
+#define LARGE_FRAGMENT (32 * KIB)
+
+struct fragment {
+    struct fragment *next;
+    uint64_t position; /* of the record that points at it */
+    uint32_t offset, size;
+};
+
+/* Takes a fragment for the channel's next record. Returns NULL when the channel has its share, or none is left. */
+const struct fragment *fragment_lend(struct channel *channel, enum fragment_class class);

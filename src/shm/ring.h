@@ -1,0 +1,99 @@
+/* A ring of records, from one writer to one reader.
+ *
+ * A record is a slot, and as many more as its payload spills into. It never wraps, but runs on into slack behind the
+ * ring. Its mark, stored last, is its position plus one: the reader polls the very line that brings the message. */
+#pragma once
+#include "base/compiler.h"
+#include "base/ordering.h"
+#include "base/packet.h"
+
+enum { SLOT_PAYLOAD = 32, RECORDS_PER_RING = 16 };
+
+struct slot {
+    _Alignas(CACHE_LINE) _Atomic uint32_t mark;
+    uint32_t bytes : 31;
+    uint32_t is_in_fragment : 1;
+    struct packet packet;
+    union {
+        char payload[SLOT_PAYLOAD];
+        uint32_t fragment; /* the payload's offset in the writer's fragments */
+    };
+};
+
+_Static_assert(sizeof(struct slot) == CACHE_LINE, "a small message is one cache line");
+
+struct ring {
+    _Alignas(FALSE_SHARING_RANGE) _Atomic uint64_t consumed; /* the reader's position, told in batches */
+    _Alignas(FALSE_SHARING_RANGE) _Atomic bool is_watched;   /* the reader polls this ring, and needs no knock */
+    _Alignas(FALSE_SHARING_RANGE) struct slot slots[];
+};
+
+struct ring_writer {
+    struct ring *ring;
+    uint64_t next;
+    uint64_t limit;       /* records may end here. The slot at the limit is free too, so its mark may be cleared. */
+    uint64_t dirty_until; /* slots before this may hold old payload that looks like a mark */
+    uint32_t mask;
+};
+
+struct ring_reader {
+    struct ring *ring;
+    uint64_t next, told;
+    uint32_t mask;
+};
+
+static inline int64_t ring_largest_payload(uint32_t slots)
+{
+    return (int64_t)slots / RECORDS_PER_RING * CACHE_LINE;
+}
+
+static inline uint32_t ring_slots_needed(int64_t bytes)
+{
+    return 1 + (uint32_t)(bytes + CACHE_LINE - 1 - SLOT_PAYLOAD) / CACHE_LINE;
+}
+
+static inline size_t ring_size(uint32_t slots)
+{
+    return sizeof(struct ring) + (size_t)slots * CACHE_LINE + ring_largest_payload(slots);
+}
+
+static inline char *slot_payload(const struct slot *slot)
+{
+    return (char *)slot + offsetof(struct slot, payload);
+}
+
+/* Returns the reader's position. */
+static inline uint64_t ring_reload_credits(struct ring_writer *writer)
+{
+    uint64_t consumed = load_acquire(&writer->ring->consumed);
+    writer->limit = consumed + writer->mask;
+    return consumed;
+}
+
+static inline bool ring_has_room(const struct ring_writer *writer, uint32_t slots)
+{
+    return writer->next + slots <= writer->limit;
+}
+
+static inline struct slot *ring_next_slot(const struct ring_writer *writer)
+{
+    return &writer->ring->slots[writer->next & writer->mask];
+}
+
+static inline void ring_publish(struct ring_writer *writer, struct slot *slot, uint32_t slots)
+{
+    uint64_t position = writer->next;
+    writer->next += slots;
+    if (slots > 1)
+        writer->dirty_until = writer->next + writer->mask + 1;
+    if (writer->next < writer->dirty_until)
+        store_relaxed(&ring_next_slot(writer)->mark, (uint32_t)writer->next);
+    store_release(&slot->mark, (uint32_t)position + 1);
+}
+
+/* Returns NULL when the ring is empty. */
+static inline const struct slot *ring_peek(const struct ring_reader *reader)
+{
+    struct slot *slot = &reader->ring->slots[reader->next & reader->mask];
+    return load_acquire(&slot->mark) == (uint32_t)reader->next + 1 ? slot : NULL;
+}

@@ -1,0 +1,55 @@
+/* The sparse block of memory that the ranks of a job share on one host. It has an area for each rank:
+ *
+ *   struct area | knocks | the rings that the rank reads, one for each writer | the rank's fragments
+ *
+ * All zeros is a valid state, so a rank may be written to before it has arrived. */
+#pragma once
+#include "base/compiler.h"
+#include "base/ordering.h"
+
+#include <sys/types.h>
+
+enum { FRAGMENT_SPACE = 16 << 20 };
+
+struct area {
+    /* Every sender reads this line, and it changes only when the owner sleeps. */
+    _Alignas(FALSE_SHARING_RANGE) _Atomic uint32_t sleep_state;
+    _Atomic bool is_closed; /* the owner has finalized, and reads no more */
+    pid_t pid;
+    uint64_t token;          /* random: names the owner's doorbell, and proves that `pid` means the owner */
+    uintptr_t token_address; /* of a copy in the owner's private memory */
+
+    /* One bit for each writer whose ring the owner does not watch, and has news in. */
+    _Alignas(FALSE_SHARING_RANGE) _Atomic bool has_knocks;
+    _Atomic uint64_t knocks[];
+};
+
+struct segment {
+    char *base;
+    size_t size;
+    int area_count;
+    uint32_t ring_slots;
+    size_t areas_at, area_size, rings_at, ring_size, fragments_at;
+};
+
+INTERNAL struct segment segment;
+INTERNAL struct area *own_area;
+
+/* Start-up, before and after the exchange with the launcher. Each explains its failure and returns false. */
+bool segment_offer(void);
+bool segment_attach(void);
+
+static inline struct area *segment_area(int local_rank)
+{
+    return (struct area *)(segment.base + segment.areas_at + local_rank * segment.area_size);
+}
+
+static inline struct ring *area_ring(struct area *reader, int writer)
+{
+    return (struct ring *)((char *)reader + segment.rings_at + writer * segment.ring_size);
+}
+
+static inline char *area_fragments(struct area *area)
+{
+    return (char *)area + segment.fragments_at;
+}

@@ -1,0 +1,124 @@
+#include "type/op.h"
+
+#include "base/lock.h"
+#include "generated/coll.h"
+#include "generated/types.h"
+#include "object/error.h"
+#include "type/cursor.h"
+#include "type/kernels.h"
+
+#include <limits.h>
+
+#define ONE_OF(class) (1U << CLASS_##class)
+#define INTEGERS (ONE_OF(C_INTEGER) | ONE_OF(OTHER_INTEGER))
+#define PREDEFINED(code, classes) [OP_##code] = {MPI_##code, "MPI_" #code, classes}
+
+static const struct {
+    MPI_Op handle;
+    const char *name;
+    unsigned classes; /* of the types that it fits */
+} predefined[OP_USER] = {
+    PREDEFINED(SUM, INTEGERS | ONE_OF(FLOATING) | ONE_OF(COMPLEX)),
+    PREDEFINED(PROD, INTEGERS | ONE_OF(FLOATING) | ONE_OF(COMPLEX)),
+    PREDEFINED(MIN, INTEGERS | ONE_OF(FLOATING)),
+    PREDEFINED(MAX, INTEGERS | ONE_OF(FLOATING)),
+    PREDEFINED(LAND, INTEGERS | ONE_OF(LOGICAL)),
+    PREDEFINED(LOR, INTEGERS | ONE_OF(LOGICAL)),
+    PREDEFINED(LXOR, INTEGERS | ONE_OF(LOGICAL)),
+    PREDEFINED(BAND, INTEGERS | ONE_OF(BYTE)),
+    PREDEFINED(BOR, INTEGERS | ONE_OF(BYTE)),
+    PREDEFINED(BXOR, INTEGERS | ONE_OF(BYTE)),
+    PREDEFINED(MINLOC, ONE_OF(PAIR)),
+    PREDEFINED(MAXLOC, ONE_OF(PAIR)),
+    PREDEFINED(REPLACE, 0),
+    PREDEFINED(NO_OP, 0),
+};
+
+AT_LOAD void predefine(void)
+{
+    static struct op ops[OP_USER];
+    for (int code = 0; code < OP_USER; code++) {
+        ops[code] = (struct op){.code = code, .name = predefined[code].name, .commutes = code < OP_REPLACE};
+        object_predefine(&ops[code].object, KIND_OP, HANDLE_BITS(predefined[code].handle));
+    }
+}
+
+int op_check(const struct op *op, const struct type *type)
+{
+    if (op->code == OP_USER ||
+        (predefined[op->code].classes >> type->class & 1 && reduce_kernels[type->element][op->code]))
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_OP, "op is %s, which cannot reduce %s", op->name,
+                object_is_predefined(type) ? type->scope.name : "this datatype");
+}
+
+static void call_user(const struct op *op, const char *in, char *inout, int64_t count, struct type *type)
+{
+    MPI_Datatype handle = AS_HANDLE(MPI_Datatype, object_lend(type, KIND_TYPE));
+    struct callback_frame frame = callback_begin();
+    if (op->large_function)
+        op->large_function((void *)in, inout, &(MPI_Count){count}, &handle);
+    for (int64_t done = 0; op->function && done < count; done += INT_MAX)
+        op->function((char *)in + done * type->extent, inout + done * type->extent,
+                     &(int){(int)min64(count - done, INT_MAX)}, &handle);
+    callback_end(frame);
+    object_close(&type->scope.object);
+}
+
+void op_apply(const struct op *op, const void *left, const void *right, void *result, int64_t count, struct type *type)
+{
+    if (likely(op->code != OP_USER)) {
+        reduce_kernels[type->element][op->code](left, right, result, count);
+        return;
+    }
+    if (result != right) {
+        struct cursor to = cursor_over(result, count, type), from = cursor_over(right, count, type);
+        cursor_copy(&to, &from, count * type->size);
+    }
+    if (count > 0)
+        call_user(op, left, result, count, type);
+}
+
+int ferry_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct type *datatype, struct op *op)
+{
+    int error = op_check(op, datatype);
+    if (!error)
+        op_apply(op, inbuf, inoutbuf, inoutbuf, count, datatype);
+    return error;
+}
+
+static void destroy(struct object *object)
+{
+    free(object);
+}
+
+static int create(MPI_User_function *function, MPI_User_function_c *large_function, bool commutes, struct op **op)
+{
+    if (!function && !large_function)
+        return fail(MPI_ERR_ARG, "user_fn is NULL");
+    *op = must_allocate(sizeof **op);
+    **op = (struct op){{0}, OP_USER, "a user's operation", commutes, function, large_function};
+    object_init(&(*op)->object, destroy);
+    return MPI_SUCCESS;
+}
+
+int ferry_op_create(MPI_User_function *user_fn, int commute, struct op **op)
+{
+    return create(user_fn, NULL, commute, op);
+}
+
+int ferry_op_create_c(MPI_User_function_c *user_fn, int commute, struct op **op)
+{
+    return create(NULL, user_fn, commute, op);
+}
+
+int ferry_op_free(struct op *op)
+{
+    return object_is_predefined(op) ? fail(MPI_ERR_OP, "op is %s, which cannot be freed", op->name) : MPI_SUCCESS;
+}
+
+int ferry_op_commutative(struct op *op, int *commute)
+{
+    *commute = op->commutes;
+    return MPI_SUCCESS;
+}

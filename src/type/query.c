@@ -1,0 +1,62 @@
+/* Sizes, extents and addresses. */
+#include "generated/requests.h"
+#include "generated/types.h"
+#include "object/status.h"
+#include "type/type.h"
+
+#include <stdlib.h>
+
+void *type_allocate(const struct type *type, int64_t count, void **buffer)
+{
+    int64_t reach = max64(count - 1, 0) * type->extent, lowest = type->true_lb + min64(reach, 0);
+    /* Kernels may touch the padding at the end of the last element. */
+    char *block = malloc(max64(llabs(reach) + max64(type->true_extent, type->extent), 1));
+    *buffer = (void *)((uintptr_t)block - lowest);
+    return block;
+}
+
+int ferry_type_size(struct type *datatype, int64_t *size)
+{
+    *size = datatype->size;
+    return MPI_SUCCESS;
+}
+
+int ferry_type_get_extent(struct type *datatype, int64_t *lb, int64_t *extent)
+{
+    *lb = datatype->lb;
+    *extent = datatype->extent;
+    return MPI_SUCCESS;
+}
+
+int ferry_type_get_true_extent(struct type *datatype, int64_t *true_lb, int64_t *true_extent)
+{
+    *true_lb = datatype->true_lb;
+    *true_extent = datatype->true_extent;
+    return MPI_SUCCESS;
+}
+
+int ferry_get_count(const MPI_Status *status, struct type *datatype, int64_t *count)
+{
+    int64_t bytes = status_bytes(status);
+    if (datatype->size == 0)
+        *count = bytes == 0 ? 0 : MPI_UNDEFINED;
+    else
+        *count = bytes % datatype->size == 0 ? bytes / datatype->size : MPI_UNDEFINED;
+    return MPI_SUCCESS;
+}
+
+int ferry_get_address(const void *location, int64_t *address)
+{
+    *address = (intptr_t)location;
+    return MPI_SUCCESS;
+}
+
+MPI_Aint ferry_aint_add(int64_t base, int64_t disp)
+{
+    return (MPI_Aint)((uint64_t)base + disp);
+}
+
+MPI_Aint ferry_aint_diff(int64_t addr1, int64_t addr2)
+{
+    return (MPI_Aint)((uint64_t)addr1 - addr2);
+}
