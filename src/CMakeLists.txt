@@ -13,7 +13,8 @@ set_source_files_properties(type/kernels.c PROPERTIES COMPILE_OPTIONS -O3)
 function(ferry_add_library name abi soversion)
     add_library(${name}_objects OBJECT ${sources})
     target_include_directories(${name}_objects PUBLIC ${GENERATED}/${abi})
-    target_compile_options(${name}_objects PRIVATE -fno-semantic-interposition -fno-plt)
+    # A wide load of two narrow stores waits for all earlier stores, and so for the other core's cache lines.
+    target_compile_options(${name}_objects PRIVATE -fno-semantic-interposition -fno-plt -fno-tree-slp-vectorize)
     target_link_libraries(${name}_objects PUBLIC ferry_common)
 
     add_library(${name} SHARED)

@@ -9,3 +9,6 @@ configure_file(mpicc ${PROJECT_BINARY_DIR}/bin/mpicc COPYONLY)
 file(CREATE_LINK mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun SYMBOLIC)
 install(PROGRAMS mpicc DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/bin/mpirun DESTINATION bin)
+
+# All that `make install` needs.
+add_custom_target(product DEPENDS mpiexec ferry-info mpi_abi $<TARGET_NAME_IF_EXISTS:mpi>)

@@ -10,6 +10,15 @@
 /* Keeps the compiler, but not the processor, from moving a load above a store. The rare side pays for the rest. */
 #define compiler_barrier() atomic_signal_fence(memory_order_seq_cst)
 
+static inline void prefetch_for_writing(const void *line)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 static inline void cpu_relax(void)
 {
 #if defined(__x86_64__)

@@ -2,22 +2,9 @@
 
 #include "base/memory.h"
 
-#include <mpi.h>
-
-int wildcards_in(struct envelope envelope)
-{
-    return (envelope.source == MPI_ANY_SOURCE ? WILD_SOURCE : 0) | (envelope.tag == MPI_ANY_TAG ? WILD_TAG : 0);
-}
-
-struct envelope with_wildcards(struct envelope envelope, int wildcards)
-{
-    return (struct envelope){envelope.context, wildcards & WILD_SOURCE ? MPI_ANY_SOURCE : envelope.source,
-                             wildcards & WILD_TAG ? MPI_ANY_TAG : envelope.tag};
-}
-
 static struct envelope key_of(const struct match_index *index, const struct list *link)
 {
-    return with_wildcards(*(const struct envelope *)((const char *)link + index->envelope_offset), index->ignored);
+    return with_wildcards((const struct envelope *)((const char *)link + index->envelope_offset), index->ignored);
 }
 
 /* Consecutive tags fall in consecutive buckets, which is kind to the cache, and their high bits still count. */

@@ -3,6 +3,8 @@
 #include "base/list.h"
 #include "base/packet.h"
 
+#include <mpi.h>
+
 /* Which fields of an envelope are wildcards. */
 enum { WILD_SOURCE = 1, WILD_TAG = 2, WILDCARD_FORMS = 4 };
 
@@ -13,8 +15,16 @@ struct match_index {
     int ignored;               /* fields that count as wildcards, whatever an entry holds */
 };
 
-int wildcards_in(struct envelope envelope);
-struct envelope with_wildcards(struct envelope envelope, int wildcards);
+static inline int wildcards_in(const struct envelope *envelope)
+{
+    return (envelope->source == MPI_ANY_SOURCE ? WILD_SOURCE : 0) | (envelope->tag == MPI_ANY_TAG ? WILD_TAG : 0);
+}
+
+static inline struct envelope with_wildcards(const struct envelope *envelope, int wildcards)
+{
+    return (struct envelope){envelope->context, wildcards & WILD_SOURCE ? MPI_ANY_SOURCE : envelope->source,
+                             wildcards & WILD_TAG ? MPI_ANY_TAG : envelope->tag};
+}
 
 void match_index_add(struct match_index *index, struct list *link);
 

@@ -57,7 +57,7 @@ enum { WHOLE_PAYLOAD = 256 };
 
 static inline int64_t peer_transmit(struct peer *peer, struct packet packet, struct cursor *data, int64_t bytes)
 {
-    return channel_send(&peer->channel, packet, data, bytes);
+    return channel_send(&peer->channel, &packet, data, bytes);
 }
 
 /* Whether it has finalized, so that nothing more needs to reach it. */

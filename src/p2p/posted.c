@@ -12,7 +12,7 @@ void posted_remove(struct transfer *receive)
         return;
     }
     match_index_remove(&posted.index, &receive->link);
-    posted.indexed_by_form[wildcards_in(receive->envelope)]--;
+    posted.indexed_by_form[wildcards_in(&receive->envelope)]--;
 }
 
 static struct transfer *take_indexed(const struct envelope *envelope)
@@ -21,7 +21,7 @@ static struct transfer *take_indexed(const struct envelope *envelope)
     for (int form = 0; form < WILDCARD_FORMS; form++) {
         if (posted.indexed_by_form[form] == 0)
             continue;
-        struct list *link = match_index_find(&posted.index, with_wildcards(*envelope, form));
+        struct list *link = match_index_find(&posted.index, with_wildcards(envelope, form));
         if (link && (!oldest || container_of(link, struct transfer, link)->order < oldest->order))
             oldest = container_of(link, struct transfer, link);
     }
@@ -38,7 +38,7 @@ struct transfer *posted_search(const struct envelope *envelope)
         list_unlink(&passed->link);
         passed->stage = STAGE_INDEXED;
         passed->order = posted.next_order++;
-        posted.indexed_by_form[wildcards_in(passed->envelope)]++;
+        posted.indexed_by_form[wildcards_in(&passed->envelope)]++;
         match_index_add(&posted.index, &passed->link);
     }
     return receive;

@@ -62,7 +62,11 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
             packet_handlers[slot->packet.kind](peer, &slot->packet, payload, slot->bytes);
         budget -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
         channel_consume(channel, slot);
-    } while (!progress_has_satisfied && budget > 0 && (slot = ring_peek(&channel->reader)));
+        slot = !progress_has_satisfied && budget > 0 ? ring_peek(&channel->reader) : NULL;
+        /* Only when the writer is ahead: a line that is fetched too early has to be taken away again. */
+        if (slot)
+            __builtin_prefetch(slot + LOOK_AHEAD - 1);
+    } while (slot);
 }
 
 static struct channel *channel_of(int local_rank)

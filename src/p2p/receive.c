@@ -135,7 +135,7 @@ void receive_retire_context(uint64_t context)
     context_retire(context);
     for (int lane = 0; lane < CONTEXT_LANES; lane++) {
         struct envelope anything = {context + lane, MPI_ANY_SOURCE, MPI_ANY_TAG};
-        for (struct message *message; (message = unexpected_find(anything));) {
+        for (struct message *message; (message = unexpected_find(&anything));) {
             answer(message->peer, PACKET_FINISHED, message->ticket);
             unexpected_remove(message);
             discard(message);

@@ -10,7 +10,7 @@ void receive_claim(struct transfer *receive, struct message *message);
 /* Starts a transfer that transfer_init has set up. It may be complete on return. */
 static inline void receive_start(struct transfer *receive)
 {
-    struct message *message = unexpected_find(receive->envelope);
+    struct message *message = unexpected_find(&receive->envelope);
     if (likely(!message)) {
         posted_add(receive);
         return;

@@ -34,7 +34,7 @@ int ferry_irecv(void *buf, int64_t count, struct type *datatype, int source, int
 
 static bool has_arrived(struct waiter *waiter)
 {
-    return unexpected_find(*(struct envelope *)waiter->subject) != NULL;
+    return unexpected_find(waiter->subject) != NULL;
 }
 
 /* Returns NULL if there is no such message yet, and `no_proc` for MPI_PROC_NULL. */
@@ -47,9 +47,9 @@ static struct message *probe(int source, int tag, struct comm *comm, bool waits,
     struct envelope pattern = comm_envelope(comm, LANE_POINT_TO_POINT, source, tag);
     if (waits)
         wait_until(has_arrived, &pattern, "a message to probe");
-    else if (!unexpected_find(pattern))
+    else if (!unexpected_find(&pattern))
         wait_poll_once();
-    struct message *message = unexpected_find(pattern);
+    struct message *message = unexpected_find(&pattern);
     if (message)
         status_set(status, message->envelope.source, message->envelope.tag, message->bytes);
     return message;

@@ -10,8 +10,14 @@ ALWAYS_INLINE bool send_at_once(struct peer *peer, struct envelope envelope, str
                  !list_is_empty(&peer->backlog)))
         return false;
     peer->credit -= bytes + MESSAGE_OVERHEAD;
-    channel_write_inline(&peer->channel, (struct packet){.envelope = envelope, .kind = PACKET_EAGER, .length = bytes},
-                         &data, bytes);
+    struct slot *slot = channel_fill_inline(&peer->channel, &data, bytes);
+    slot->packet.envelope.context = envelope.context;
+    slot->packet.envelope.source = envelope.source;
+    slot->packet.envelope.tag = envelope.tag;
+    slot->packet.kind = PACKET_EAGER;
+    slot->packet.length = bytes;
+    slot->packet.ticket = 0;
+    channel_publish(&peer->channel, slot, ring_slots_needed(bytes));
     return true;
 }
 

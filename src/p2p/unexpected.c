@@ -77,10 +77,10 @@ static struct message *message_at(struct list *arrival)
     return container_of(arrival, struct message, in_arrivals);
 }
 
-struct message *unexpected_search(struct envelope pattern)
+struct message *unexpected_search(const struct envelope *pattern)
 {
     struct list *const end = &unexpected_arrivals;
-    if (envelope_matches(&pattern, &message_at(end->next)->envelope))
+    if (envelope_matches(pattern, &message_at(end->next)->envelope))
         return message_at(end->next);
     int form = wildcards_in(pattern);
     struct list *unindexed = end;
@@ -90,7 +90,7 @@ struct message *unexpected_search(struct envelope pattern)
         message_at(unindexed)->indexed_forms |= 1 << form;
         match_index_add(&indexes[form], &message_at(unindexed)->in_index[form]);
     }
-    struct list *link = match_index_find(&indexes[form], pattern);
+    struct list *link = match_index_find(&indexes[form], with_wildcards(pattern, form));
     return link ? container_of(link - form, struct message, in_index) : NULL;
 }
 

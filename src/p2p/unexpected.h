@@ -27,10 +27,10 @@ INTERNAL struct list unexpected_arrivals;
 /* Lists a new message, with room for `payload_bytes`. */
 struct message *unexpected_add(struct peer *peer, const struct packet *packet, int64_t payload_bytes);
 
-struct message *unexpected_search(struct envelope pattern);
+struct message *unexpected_search(const struct envelope *pattern);
 
 /* Returns the oldest message that matches, or NULL. */
-static inline struct message *unexpected_find(struct envelope pattern)
+static inline struct message *unexpected_find(const struct envelope *pattern)
 {
     return likely(list_is_empty(&unexpected_arrivals)) ? NULL : unexpected_search(pattern);
 }

@@ -1,7 +1,7 @@
 #include "shm/channel.h"
 
 #include "boot/job.h"
-#include "shm/fill.h"
+#include "shm/distance.h"
 #include "shm/fragment.h"
 
 void channel_open(struct channel *channel, int local_rank)
@@ -9,7 +9,7 @@ void channel_open(struct channel *channel, int local_rank)
     struct area *area = segment_area(local_rank);
     uint32_t mask = segment.ring_slots - 1;
     *channel = (struct channel){
-        .writer = {.ring = area_ring(area, job.local_rank), .limit = mask, .mask = mask},
+        .writer = {.ring = area_ring(area, job.local_rank), .limit = mask + 1, .mask = mask},
         .reader = {.ring = area_ring(own_area, local_rank), .mask = mask},
         .inline_limit = ring_largest_payload(segment.ring_slots),
         .area = area,
@@ -27,44 +27,52 @@ void channel_knock(struct channel *channel)
     doorbell_ring(area);
 }
 
-static bool make_room(struct ring_writer *writer, uint32_t slots)
+static bool make_room(struct channel *channel, uint32_t slots)
 {
-    if (!ring_has_room(writer, slots))
-        ring_reload_credits(writer);
-    return ring_has_room(writer, slots);
+    if (!ring_has_room(&channel->writer, slots))
+        distance_reload_credits(channel);
+    return ring_has_room(&channel->writer, slots);
 }
 
-static int64_t send_inline(struct channel *channel, struct packet packet, struct cursor *data, int64_t bytes)
+static int64_t send_inline(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
 {
-    if (!make_room(&channel->writer, ring_slots_needed(bytes)))
+    if (!make_room(channel, ring_slots_needed(bytes)))
         return -1;
-    channel_write_inline(channel, packet, data, bytes);
+    struct slot *slot = channel_fill_inline(channel, data, bytes);
+    slot->packet = *packet;
+    channel_publish(channel, slot, ring_slots_needed(bytes));
     return bytes;
 }
 
 /* The reader can start only when the first piece is written, and is still busy with the last when the writer is
- * done, so pieces are small at both ends of a message. */
-static enum fragment_class class_for(const struct cursor *data, int64_t bytes)
+ * done, so pieces are small at both ends of a message. Each streamed piece costs a fence, so those grow sooner. */
+static enum fragment_class class_for(const struct channel *channel, const struct cursor *data, int64_t bytes)
 {
+    if (channel->is_distant && bytes > SMALL_FRAGMENT && data->position == 0 && channel->lent_bytes > 4 * LARGE_FRAGMENT)
+        return FRAGMENT_LARGE;
     return data->position >= 2 * LARGE_FRAGMENT && bytes >= 2 * LARGE_FRAGMENT ? FRAGMENT_LARGE : FRAGMENT_SMALL;
 }
 
-int64_t channel_send(struct channel *channel, struct packet packet, struct cursor *data, int64_t bytes)
+int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
 {
     if (bytes <= channel->inline_limit)
         return send_inline(channel, packet, data, bytes);
-    if (!make_room(&channel->writer, 1))
+    if (!make_room(channel, 1))
         return -1;
-    const struct fragment *fragment = fragment_lend(channel, class_for(data, bytes));
+    const struct fragment *fragment = fragment_lend(channel, class_for(channel, data, bytes));
     /* When absent peers hold every fragment, the ring alone keeps this one moving. */
     if (!fragment)
         return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, channel->inline_limit);
     bytes = min64(bytes, fragment->size);
-    fill_fragment(&channel->costs, area_fragments(own_area) + fragment->offset, data, bytes);
+    char *space = area_fragments(own_area) + fragment->offset;
+    if (channel->is_distant)
+        pack_past_caches(data, space, bytes);
+    else
+        cursor_pack(data, space, bytes);
     struct slot *slot = ring_next_slot(&channel->writer);
-    slot->packet = packet;
+    slot->packet = *packet;
     slot->bytes = bytes;
-    slot->is_in_fragment = true;
+    slot->place = channel->is_distant ? IN_STREAMED_FRAGMENT : IN_FRAGMENT;
     slot->fragment = fragment->offset;
     channel_publish(channel, slot, 1);
     return bytes;
@@ -78,4 +86,19 @@ void channel_return_credits(struct channel *channel)
     compiler_barrier();
     if (unlikely(load_relaxed(&channel->area->sleep_state) & WANTS_ROOM))
         doorbell_wake(channel->area);
+}
+
+void channel_consume_large(struct channel *channel, const struct slot *slot)
+{
+    if (slot->place == IN_RING) {
+        uint32_t slots = ring_slots_needed(slot->bytes);
+        wipe_lines(slot + 1, slots - 1);
+        channel->reader.next += slots;
+        return;
+    }
+    /* In the middle of a long message the reader is the slower side, and has no time to spare the writer's. */
+    if (slot->place == IN_FRAGMENT && slot->bytes <= SMALL_FRAGMENT)
+        wipe_lines(channel->fragments + slot->fragment, slot->bytes / CACHE_LINE);
+    channel->reader.next++;
+    channel_return_credits(channel);
 }

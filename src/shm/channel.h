@@ -16,10 +16,9 @@ struct channel {
     int64_t lent_bytes;
     struct list in_borrowers;
 
-    struct copy_costs {
-        float nanoseconds[2]; /* for a KiB, with ordinary and with streaming stores */
-        uint32_t fills;
-    } costs;
+    bool is_distant; /* the other end's core shares no cache with this one's */
+    int8_t distance_votes;
+    uint8_t reloads;
 
     enum { CROSS_MEMORY_UNTRIED, CROSS_MEMORY_WORKS, CROSS_MEMORY_DENIED } cross_memory;
     enum { UNWATCHED, WATCHED, COOLING } attention;
@@ -48,35 +47,37 @@ static inline bool channel_has_inline_room(const struct channel *channel, int64_
     return bytes <= channel->inline_limit && ring_has_room(&channel->writer, ring_slots_needed(bytes));
 }
 
-/* The caller has seen that there is room. */
-ALWAYS_INLINE void channel_write_inline(struct channel *channel, struct packet packet, struct cursor *data,
-                                        int64_t bytes)
+/* Fills in all but the packet of a record for which there is room. */
+ALWAYS_INLINE struct slot *channel_fill_inline(struct channel *channel, struct cursor *data, int64_t bytes)
 {
     struct slot *slot = ring_next_slot(&channel->writer);
     cursor_pack(data, slot_payload(slot), bytes);
-    slot->packet = packet;
     slot->bytes = bytes;
-    slot->is_in_fragment = false;
-    channel_publish(channel, slot, ring_slots_needed(bytes));
+    slot->place = IN_RING;
+    return slot;
 }
 
 /* Sends the packet with the first part of `bytes`, which is all of them up to 256. Returns the size of that part,
  * or -1 when there is no room. */
-int64_t channel_send(struct channel *channel, struct packet packet, struct cursor *data, int64_t bytes);
+int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes);
 
 static inline const void *channel_payload(const struct channel *channel, const struct slot *slot)
 {
-    return slot->is_in_fragment ? channel->fragments + slot->fragment : slot_payload(slot);
+    return slot->place != IN_RING ? channel->fragments + slot->fragment : slot_payload(slot);
 }
 
 void channel_return_credits(struct channel *channel);
+
+void channel_consume_large(struct channel *channel, const struct slot *slot);
 
 /* Gives back the record that ring_peek returned. */
 static inline void channel_consume(struct channel *channel, const struct slot *slot)
 {
     struct ring_reader *reader = &channel->reader;
-    bool frees_fragment = slot->is_in_fragment;
-    reader->next += frees_fragment ? 1 : ring_slots_needed(slot->bytes);
-    if (unlikely(frees_fragment || reader->next - reader->told > reader->mask / 4))
+    if (likely(slot->bytes <= SLOT_PAYLOAD) && likely(slot->place == IN_RING))
+        reader->next++;
+    else
+        channel_consume_large(channel, slot);
+    if (unlikely(reader->next - reader->told > reader->mask / 4))
         channel_return_credits(channel);
 }

@@ -1,7 +1,9 @@
 #include "shm/fragment.h"
 
+#include "shm/distance.h"
+
 /* Enough to keep both cores copying, and little enough to stay in their caches. */
-#define CHANNEL_SHARE (512 * KIB)
+#define CHANNEL_SHARE (1 * MIB)
 /* Below this the pool grows without asking readers what they have finished, which costs a cache miss each. */
 #define WORKING_SET (128 * KIB)
 
@@ -15,7 +17,7 @@ static struct list borrowers = LIST_INIT(borrowers);
 
 static void reclaim(struct channel *channel)
 {
-    uint64_t consumed = ring_reload_credits(&channel->writer);
+    uint64_t consumed = distance_reload_credits(channel);
     for (struct fragment *fragment; (fragment = channel->oldest_lent) && fragment->position < consumed;) {
         struct fragment_pool *pool = &pools[fragment->size == LARGE_FRAGMENT];
         channel->oldest_lent = fragment->next;

@@ -1,18 +1,21 @@
 /* A ring of records, from one writer to one reader.
  *
  * A record is a slot, and as many more as its payload spills into. It never wraps, but runs on into slack behind the
- * ring. Its mark, stored last, is its position plus one: the reader polls the very line that brings the message. */
+ * ring. Its mark, stored last, follows from its position: the reader polls the very line that brings the message.
+ * The reader wipes the start of each line that held payload, so that none is ever taken for a mark. */
 #pragma once
 #include "base/compiler.h"
 #include "base/ordering.h"
 #include "base/packet.h"
 
-enum { SLOT_PAYLOAD = 32, RECORDS_PER_RING = 16 };
+enum { SLOT_PAYLOAD = 32, RECORDS_PER_RING = 16, LOOK_AHEAD = 4 };
+
+enum payload_place { IN_RING, IN_FRAGMENT, IN_STREAMED_FRAGMENT };
 
 struct slot {
     _Alignas(CACHE_LINE) _Atomic uint32_t mark;
-    uint32_t bytes : 31;
-    uint32_t is_in_fragment : 1;
+    uint32_t bytes : 24;
+    uint32_t place : 8;
     struct packet packet;
     union {
         char payload[SLOT_PAYLOAD];
@@ -31,8 +34,7 @@ struct ring {
 struct ring_writer {
     struct ring *ring;
     uint64_t next;
-    uint64_t limit;       /* records may end here. The slot at the limit is free too, so its mark may be cleared. */
-    uint64_t dirty_until; /* slots before this may hold old payload that looks like a mark */
+    uint64_t limit; /* records may end here */
     uint32_t mask;
 };
 
@@ -66,7 +68,7 @@ static inline char *slot_payload(const struct slot *slot)
 static inline uint64_t ring_reload_credits(struct ring_writer *writer)
 {
     uint64_t consumed = load_acquire(&writer->ring->consumed);
-    writer->limit = consumed + writer->mask;
+    writer->limit = consumed + writer->mask + 1;
     return consumed;
 }
 
@@ -80,20 +82,33 @@ static inline struct slot *ring_next_slot(const struct ring_writer *writer)
     return &writer->ring->slots[writer->next & writer->mask];
 }
 
-static inline void ring_publish(struct ring_writer *writer, struct slot *slot, uint32_t slots)
+static inline uint32_t mark_at(uint64_t position)
 {
-    uint64_t position = writer->next;
+    return (uint32_t)position << 1 | 1;
+}
+
+ALWAYS_INLINE void ring_publish(struct ring_writer *writer, struct slot *slot, uint32_t slots)
+{
+    store_release(&slot->mark, mark_at(writer->next));
     writer->next += slots;
-    if (slots > 1)
-        writer->dirty_until = writer->next + writer->mask + 1;
-    if (writer->next < writer->dirty_until)
-        store_relaxed(&ring_next_slot(writer)->mark, (uint32_t)writer->next);
-    store_release(&slot->mark, (uint32_t)position + 1);
+    /* Stores leave in order, so each would wait in turn for the reader to give up its line. Ask now for the lines of
+     * a short record to come, but not for the next slot, which the reader is polling. */
+    if (likely(slots == 1))
+        prefetch_for_writing(&writer->ring->slots[(writer->next + LOOK_AHEAD) & writer->mask]);
+    for (uint32_t i = 1; slots > 1 && slots <= RECORDS_PER_RING + 1 && i <= slots; i++)
+        prefetch_for_writing(&writer->ring->slots[(writer->next + i) & writer->mask]);
+}
+
+/* A line that the reader has written to also comes back to the writer faster than one that they share. */
+static inline void wipe_lines(const void *first, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        store_relaxed(&((struct slot *)first)[i].mark, 0);
 }
 
 /* Returns NULL when the ring is empty. */
 static inline const struct slot *ring_peek(const struct ring_reader *reader)
 {
     struct slot *slot = &reader->ring->slots[reader->next & reader->mask];
-    return load_acquire(&slot->mark) == (uint32_t)reader->next + 1 ? slot : NULL;
+    return load_acquire(&slot->mark) == mark_at(reader->next) ? slot : NULL;
 }

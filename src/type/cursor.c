@@ -21,17 +21,17 @@ int cursor_runs(struct cursor *cursor, int64_t bytes, struct run *runs, int capa
     return count;
 }
 
-void cursor_gather(const struct cursor *cursor, void *packed, int64_t bytes)
+void type_gather(struct type *type, const char *base, int64_t position, void *packed, int64_t bytes)
 {
-    struct cursor at = *cursor;
+    struct cursor at = {(char *)base, type, position};
     struct run run;
     for (int64_t done = 0; cursor_runs(&at, bytes - done, &run, 1); done += run.length)
         copy_bytes((char *)packed + done, at.base + run.offset, run.length);
 }
 
-void cursor_scatter(const struct cursor *cursor, const void *packed, int64_t bytes)
+void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes)
 {
-    struct cursor at = *cursor;
+    struct cursor at = {(char *)base, type, position};
     struct run run;
     for (int64_t done = 0; cursor_runs(&at, bytes - done, &run, 1); done += run.length)
         copy_bytes(at.base + run.offset, (const char *)packed + done, run.length);

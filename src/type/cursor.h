@@ -27,8 +27,9 @@ static inline char *cursor_address(const struct cursor *cursor)
     return (char *)((uintptr_t)cursor->base + cursor->position);
 }
 
-void cursor_gather(const struct cursor *cursor, void *packed, int64_t bytes);
-void cursor_scatter(const struct cursor *cursor, const void *packed, int64_t bytes);
+/* These take the cursor's fields, so that a cursor on a fast path can stay in registers. */
+void type_gather(struct type *type, const char *base, int64_t position, void *packed, int64_t bytes);
+void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes);
 
 /* These move the cursor on. */
 ALWAYS_INLINE void cursor_pack(struct cursor *cursor, void *packed, int64_t bytes)
@@ -36,7 +37,7 @@ ALWAYS_INLINE void cursor_pack(struct cursor *cursor, void *packed, int64_t byte
     if (likely(!cursor->type))
         copy_bytes(packed, cursor_address(cursor), bytes);
     else
-        cursor_gather(cursor, packed, bytes);
+        type_gather(cursor->type, cursor->base, cursor->position, packed, bytes);
     cursor->position += bytes;
 }
 
@@ -45,7 +46,7 @@ ALWAYS_INLINE void cursor_unpack(struct cursor *cursor, const void *packed, int6
     if (likely(!cursor->type))
         copy_bytes(cursor_address(cursor), packed, bytes);
     else
-        cursor_scatter(cursor, packed, bytes);
+        type_scatter(cursor->type, cursor->base, cursor->position, packed, bytes);
     cursor->position += bytes;
 }
 
