@@ -96,7 +96,8 @@ static int gather_and_draw(const struct band *band, int rank, int ranks, const c
         offsets[r] = first_row_of(r, ranks, n) * n;
         counts[r] = first_row_of(r + 1, ranks, n) * n - offsets[r];
     }
-    MPI_Gatherv(row(band, band->now, 0), band->rows * n, MPI_DOUBLE, plate, counts, offsets, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    MPI_Gatherv(row(band, band->now, 0), band->rows * n, MPI_DOUBLE, plate, counts, offsets, MPI_DOUBLE, 0,
+                MPI_COMM_WORLD);
     int status = rank == 0 ? write_picture(path, plate, n) : EXIT_SUCCESS;
     free(plate);
     free(offsets);
@@ -110,7 +111,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int cells = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 256, steps = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 20000;
+    int cells = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 256,
+        steps = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 20000;
     if (cells < ranks || cells > 30000 || steps < 1) {
         fprintf(stderr, "heat: CELLS must be from %d to 30000, and STEPS at least 1\n", ranks);
         MPI_Abort(MPI_COMM_WORLD, 2);

@@ -15,6 +15,10 @@ function(ferry_add_library name abi soversion)
     target_include_directories(${name}_objects PUBLIC ${GENERATED}/${abi})
     # A wide load of two narrow stores waits for all earlier stores, and so for the other core's cache lines.
     target_compile_options(${name}_objects PRIVATE -fno-semantic-interposition -fno-plt -fno-tree-slp-vectorize)
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+        # "rep stos" takes longer to start than a small record takes to clear.
+        target_compile_options(${name}_objects PRIVATE -mstringop-strategy=libcall)
+    endif()
     target_link_libraries(${name}_objects PUBLIC ferry_common)
 
     add_library(${name} SHARED)

@@ -44,19 +44,19 @@ static inline void check_error(const char *file, int line, const char *what, int
 }
 
 /* Runs each test between barriers. */
-#define TEST_MAIN_AT(thread_level, ...)                                    \
-    int main(void)                                                         \
-    {                                                                      \
-        void (*const tests[])(void) = {__VA_ARGS__};                       \
-        int provided;                                                      \
-        MPI_Init_thread(NULL, NULL, thread_level, &provided);              \
-        MPI_Comm_rank(WORLD, &rank);                                       \
-        MPI_Comm_size(WORLD, &ranks);                                      \
-        for (int i = 0; i < LENGTH(tests); i++) {                          \
-            tests[i]();                                                    \
-            CHECK_EQUAL(MPI_Barrier(WORLD), MPI_SUCCESS);                  \
-        }                                                                  \
-        return MPI_Finalize();                                             \
+#define TEST_MAIN_AT(thread_level, ...)                       \
+    int main(void)                                            \
+    {                                                         \
+        void (*const tests[])(void) = {__VA_ARGS__};          \
+        int provided;                                         \
+        MPI_Init_thread(NULL, NULL, thread_level, &provided); \
+        MPI_Comm_rank(WORLD, &rank);                          \
+        MPI_Comm_size(WORLD, &ranks);                         \
+        for (int i = 0; i < LENGTH(tests); i++) {             \
+            tests[i]();                                       \
+            CHECK_EQUAL(MPI_Barrier(WORLD), MPI_SUCCESS);     \
+        }                                                     \
+        return MPI_Finalize();                                \
     }
 #define TEST_MAIN(...) TEST_MAIN_AT(MPI_THREAD_SINGLE, __VA_ARGS__)
 

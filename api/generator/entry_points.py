@@ -41,9 +41,11 @@ def worker_prototype(function: Function) -> str:
 def worker_header(functions: list[Function]) -> str:
     workers: dict[str, str] = {}
     for function in sorted(functions, key=lambda each: each.has("as")):
-        if not function.has("missing") and function.form in ("", "BLOCKING"):
+        if function.has("inline"):
+            workers[function.worker] = ""
+        elif not function.has("missing") and function.form in ("", "BLOCKING"):
             workers.setdefault(function.worker, worker_prototype(function))
-    return "\n".join([NOTICE, "#pragma once", '#include "object/arguments.h"', "", *workers.values(), ""])
+    return "\n".join([NOTICE, "#pragma once", '#include "object/arguments.h"', "", *filter(None, workers.values()), ""])
 
 
 def argument(parameter: Parameter) -> str:
@@ -105,7 +107,8 @@ def definition(prototype: str, name: str, lines: list[str]) -> list[str]:
 
 
 def chapter_source(chapter: str, functions: list[Function]) -> str:
-    lines = [NOTICE, '#include "api/entry.h"', f'#include "generated/{chapter}.h"', ""]
+    lines = [NOTICE, '#include "api/entry.h"', f'#include "generated/{chapter}.h"']
+    lines += [f'#include "{chapter}/fast_calls.h"'] * any(f.has("inline") and f.chapter == chapter for f in functions)
     for index, function in enumerate(functions):
         if function.chapter == chapter:
             lines += definition(function.prototype("P"), function.name, body(function, index))

@@ -32,7 +32,11 @@ struct object {
     void (*destroy)(struct object *object); /* NULL for a predefined object */
 };
 
+#ifdef FERRY_MPICH_ABI
 enum { PREDEFINED_INDICES = 256 };
+#else
+enum { PREDEFINED_INDICES = 1024 };
+#endif
 
 #define MADE_HANDLE(kind, generation, index) (0xc0000000U | (kind) << 26 | ((generation)&3) << 24 | (index))
 #define HANDLE_BITS(handle) _Generic((handle), int : (uint32_t)(uintptr_t)(handle), default : (uintptr_t)(handle))
@@ -42,7 +46,11 @@ INTERNAL struct registry handle_registries[KIND_COUNT];
 
 static inline uint32_t handle_index(uint32_t handle)
 {
+#ifdef FERRY_MPICH_ABI
     return handle >> 30 == 3 ? handle % REGISTRY_LIMIT : (handle ^ handle >> 24) % PREDEFINED_INDICES;
+#else
+    return handle % REGISTRY_LIMIT;
+#endif
 }
 
 /* Returns NULL for anything but a valid handle of that kind. */

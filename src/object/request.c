@@ -32,7 +32,7 @@ struct request request_done = {.class = &done_class, .state = REQUEST_COMPLETE};
 
 AT_LOAD void predefine(void)
 {
-    object_predefine(&request_done.object, KIND_REQUEST, MADE_HANDLE(KIND_REQUEST, 0, 0));
+    object_predefine(&request_done.object, KIND_REQUEST, REQUEST_DONE_HANDLE);
 }
 
 void request_never_destroyed(struct object *object)

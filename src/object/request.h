@@ -37,6 +37,7 @@ struct request {
 
 /* Shared by all operations that finish at once with an empty status. */
 INTERNAL struct request request_done;
+#define REQUEST_DONE_HANDLE MADE_HANDLE(KIND_REQUEST, 0, 0)
 
 /* Makes an active request. It may already have a handle, from an earlier life in a pool. */
 void request_init(struct request *request, const struct request_class *class, struct comm *comm);

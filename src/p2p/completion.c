@@ -4,6 +4,7 @@
 #include "generated/requests.h"
 #include "object/errhandler.h"
 #include "object/status.h"
+#include "p2p/progress.h"
 #include "p2p/transfer.h"
 #include "p2p/wait.h"
 
@@ -13,7 +14,9 @@ enum manner {
     PEEKS, /* polls once, and leaves them */
 };
 
-#define DONE_HANDLE AS_HANDLE(MPI_Request, MADE_HANDLE(KIND_REQUEST, 0, 0))
+enum { FEW_REQUESTS = 8 };
+
+#define DONE_HANDLE AS_HANDLE(MPI_Request, REQUEST_DONE_HANDLE)
 
 int bad_request(MPI_Request handle, int index)
 {
@@ -87,10 +90,11 @@ static void stop_listening(int count, const MPI_Request *handles, const struct l
 }
 
 /* Checks the handles. With a listener, it also listens to the active ones. */
-ALWAYS_INLINE struct tally take_tally(int count, const MPI_Request *handles, struct listener *listener, bool is_array)
+ALWAYS_INLINE struct tally take_tally(int first, int count, const MPI_Request *handles, struct listener *listener,
+                                      bool is_array)
 {
     struct tally tally = {0};
-    for (int i = 0; i < count; i++) {
+    for (int i = first; i < count; i++) {
         if (handles[i] == DONE_HANDLE) {
             tally.complete++;
             continue;
@@ -127,32 +131,49 @@ static COLD int note_in_status(int result, int error, MPI_Status *statuses, int 
     return fail_as_explained(MPI_ERR_IN_STATUS);
 }
 
-ALWAYS_INLINE int complete_all(int count, MPI_Request *handles, int *flag, MPI_Status *statuses, enum manner manner)
+/* Waits for the requests from `first` on. */
+static NOINLINE int await_rest(int count, const MPI_Request *handles, int first)
 {
-    struct waiter waiter = {WAITER_INIT, .handles = handles, .handle_count = count};
-    if (manner != WAITS)
-        wait_poll_once();
-    struct tally tally = take_tally(count, handles, manner == WAITS ? &waiter.listener : NULL, true);
+    struct waiter waiter = {WAITER_INIT, .handles = handles + first, .handle_count = count - first};
+    struct tally tally = take_tally(first, count, handles, &waiter.listener, true);
     waiter.listener.pending = tally.active;
-    if (manner == WAITS && tally.active > 0)
+    if (tally.active > 0)
         wait_for(&waiter);
-    *flag = manner == WAITS || tally.active == 0;
-    if (tally.error || !*flag)
-        return tally.error;
+    return tally.error;
+}
+
+ALWAYS_INLINE int end_all(int count, MPI_Request *handles, MPI_Status *statuses, enum manner manner)
+{
     int result = MPI_SUCCESS;
     for (int i = 0; i < count; i++) {
         if (manner != PEEKS && handles[i] == DONE_HANDLE && !status_is_wanted(statuses)) {
             handles[i] = MPI_REQUEST_NULL;
             continue;
         }
-        struct request *request = started(handles[i]);
-        int error = request ? end(request, &handles[i], status_at(statuses, i), manner) : MPI_SUCCESS;
-        if (!request)
+        struct request *request = handle_find(KIND_REQUEST, HANDLE_BITS(handles[i]));
+        int error = MPI_SUCCESS;
+        /* In a long array, what has arrived already needs no listener. */
+        if (request && unlikely(request->state == REQUEST_ACTIVE) && count - i > FEW_REQUESTS)
+            progress();
+        if (unlikely(request ? request->state == REQUEST_ACTIVE : handles[i] != MPI_REQUEST_NULL) &&
+            (error = await_rest(count, handles, i)))
+            return error;
+        if (likely(request && request->state == REQUEST_COMPLETE))
+            error = end(request, &handles[i], status_at(statuses, i), manner);
+        else
             status_set_empty(status_at(statuses, i));
         if (unlikely(error || result))
             result = note_in_status(result, error, statuses, i);
     }
     return result;
+}
+
+static int test_all(int count, MPI_Request *handles, int *flag, MPI_Status *statuses, enum manner manner)
+{
+    wait_poll_once();
+    struct tally tally = take_tally(0, count, handles, NULL, true);
+    *flag = !tally.error && tally.active == 0;
+    return *flag ? end_all(count, handles, statuses, manner) : tally.error;
 }
 
 /* Returns the index of the first complete request from `start` on, or `count`. */
@@ -169,7 +190,7 @@ static int next_complete(int count, const MPI_Request *handles, int start)
 /* Gives time for one request to complete. In the tally, only whether each count is 0 means anything. */
 static struct tally await_one(int count, const MPI_Request *handles, enum manner manner, bool is_array)
 {
-    struct tally tally = take_tally(count, handles, NULL, is_array);
+    struct tally tally = take_tally(0, count, handles, NULL, is_array);
     if (tally.error || tally.complete > 0 || tally.active == 0)
         return tally;
     if (manner != WAITS) {
@@ -177,7 +198,7 @@ static struct tally await_one(int count, const MPI_Request *handles, enum manner
         return tally;
     }
     struct waiter waiter = {WAITER_INIT, .listener.pending = 1, .handles = handles, .handle_count = count};
-    take_tally(count, handles, &waiter.listener, is_array);
+    take_tally(0, count, handles, &waiter.listener, is_array);
     wait_for(&waiter);
     stop_listening(count, handles, &waiter.listener);
     return tally;
@@ -237,18 +258,18 @@ int ferry_request_get_status(struct request *request, int *flag, MPI_Status *sta
 
 int ferry_waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses)
 {
-    return complete_all(count, array_of_requests, &(int){0}, array_of_statuses, WAITS);
+    return end_all(count, array_of_requests, array_of_statuses, WAITS);
 }
 
 int ferry_testall(int count, MPI_Request array_of_requests[], int *flag, MPI_Status *array_of_statuses)
 {
-    return complete_all(count, array_of_requests, flag, array_of_statuses, TESTS);
+    return test_all(count, array_of_requests, flag, array_of_statuses, TESTS);
 }
 
 int ferry_request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag,
                                  MPI_Status *array_of_statuses)
 {
-    return complete_all(count, (MPI_Request *)array_of_requests, flag, array_of_statuses, PEEKS);
+    return test_all(count, (MPI_Request *)array_of_requests, flag, array_of_statuses, PEEKS);
 }
 
 int ferry_waitany(int count, MPI_Request array_of_requests[], int *index, MPI_Status *status)

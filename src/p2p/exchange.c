@@ -1,8 +1,8 @@
 /* MPI_Sendrecv and its relatives. */
 #include "generated/p2p.h"
 #include "object/error.h"
-#include "p2p/calls.h"
 #include "p2p/completion.h"
+#include "p2p/fast_calls.h"
 
 struct exchange {
     struct request request;

@@ -20,18 +20,6 @@ int ferry_recv(void *buf, int64_t count, struct type *datatype, int source, int 
     return finish_on_stack(&receive, status);
 }
 
-int ferry_irecv(void *buf, int64_t count, struct type *datatype, int source, int tag, struct comm *comm,
-                struct request **request)
-{
-    struct transfer *receive = transfer_allocate();
-    if (unlikely(!receive))
-        return fail_for_memory("a request");
-    start_user_receive(receive, buf, count, datatype, source, tag, comm);
-    receive_in_background(receive);
-    *request = &receive->request;
-    return MPI_SUCCESS;
-}
-
 static bool has_arrived(struct waiter *waiter)
 {
     return unexpected_find(waiter->subject) != NULL;

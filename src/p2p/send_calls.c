@@ -1,19 +1,8 @@
-/* MPI_Send, MPI_Ssend and their nonblocking forms. */
+/* The sends that do not finish at once. */
 #include "generated/p2p.h"
 #include "object/error.h"
-#include "p2p/calls.h"
+#include "p2p/fast_calls.h"
 #include "p2p/wait.h"
-
-ALWAYS_INLINE bool try_at_once(const void *buffer, int64_t count, struct type *type, int dest, int tag,
-                               struct comm *comm)
-{
-    if (unlikely(dest == MPI_PROC_NULL))
-        return true;
-    struct peer *peer = peer_if_known(group_process(comm->remote, dest));
-    return likely(peer && type->is_dense) &&
-           send_at_once(peer, comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag),
-                        cursor_over(buffer, count, type), count * type->size);
-}
 
 void start_user_send(struct transfer *send, const void *buffer, int64_t count, struct type *type, int dest, int tag,
                      struct comm *comm, bool is_synchronous)
@@ -27,16 +16,16 @@ void start_user_send(struct transfer *send, const void *buffer, int64_t count, s
         send_start(send, comm_peer(comm, dest), is_synchronous);
 }
 
-static NOINLINE int send_and_wait(const void *buffer, int64_t count, struct type *type, int dest, int tag,
-                                  struct comm *comm, bool is_synchronous)
+int send_and_wait(const void *buffer, int64_t count, struct type *type, int dest, int tag, struct comm *comm,
+                  bool is_synchronous)
 {
     struct transfer send;
     start_user_send(&send, buffer, count, type, dest, tag, comm, is_synchronous);
     return finish_on_stack(&send, MPI_STATUS_IGNORE);
 }
 
-static NOINLINE int send_in_background(const void *buffer, int64_t count, struct type *type, int dest, int tag,
-                                       struct comm *comm, bool is_synchronous, struct request **request)
+int send_in_background(const void *buffer, int64_t count, struct type *type, int dest, int tag, struct comm *comm,
+                       bool is_synchronous, struct request **request)
 {
     struct transfer *send = transfer_allocate();
     if (!send)
@@ -47,25 +36,9 @@ static NOINLINE int send_in_background(const void *buffer, int64_t count, struct
     return MPI_SUCCESS;
 }
 
-int ferry_send(const void *buf, int64_t count, struct type *datatype, int dest, int tag, struct comm *comm)
-{
-    if (likely(try_at_once(buf, count, datatype, dest, tag, comm)))
-        return MPI_SUCCESS;
-    return send_and_wait(buf, count, datatype, dest, tag, comm, false);
-}
-
 int ferry_ssend(const void *buf, int64_t count, struct type *datatype, int dest, int tag, struct comm *comm)
 {
     return send_and_wait(buf, count, datatype, dest, tag, comm, true);
-}
-
-int ferry_isend(const void *buf, int64_t count, struct type *datatype, int dest, int tag, struct comm *comm,
-                struct request **request)
-{
-    if (unlikely(!try_at_once(buf, count, datatype, dest, tag, comm)))
-        return send_in_background(buf, count, datatype, dest, tag, comm, false, request);
-    *request = &request_done;
-    return MPI_SUCCESS;
 }
 
 int ferry_issend(const void *buf, int64_t count, struct type *datatype, int dest, int tag, struct comm *comm,

@@ -48,7 +48,8 @@ static int64_t send_inline(struct channel *channel, const struct packet *packet,
  * done, so pieces are small at both ends of a message. Each streamed piece costs a fence, so those grow sooner. */
 static enum fragment_class class_for(const struct channel *channel, const struct cursor *data, int64_t bytes)
 {
-    if (channel->is_distant && bytes > SMALL_FRAGMENT && data->position == 0 && channel->lent_bytes > 4 * LARGE_FRAGMENT)
+    if (channel->is_distant && bytes > SMALL_FRAGMENT && data->position == 0 &&
+        channel->lent_bytes > 4 * LARGE_FRAGMENT)
         return FRAGMENT_LARGE;
     return data->position >= 2 * LARGE_FRAGMENT && bytes >= 2 * LARGE_FRAGMENT ? FRAGMENT_LARGE : FRAGMENT_SMALL;
 }

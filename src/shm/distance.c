@@ -14,9 +14,11 @@ enum {
 
 static void vote(struct channel *channel, bool seems_distant)
 {
-    channel->distance_votes = (int8_t)clamp64(channel->distance_votes + (seems_distant ? 1 : -1), -MOST_VOTES, MOST_VOTES);
+    channel->distance_votes =
+        (int8_t)clamp64(channel->distance_votes + (seems_distant ? 1 : -1), -MOST_VOTES, MOST_VOTES);
     channel->is_distant = channel->distance_votes > 0;
-    channel->inline_limit = min64(ring_largest_payload(channel->writer.mask + 1), channel->is_distant ? DISTANT_INLINE_LIMIT : INT32_MAX);
+    channel->inline_limit =
+        min64(ring_largest_payload(channel->writer.mask + 1), channel->is_distant ? DISTANT_INLINE_LIMIT : INT32_MAX);
 }
 
 uint64_t distance_reload_credits(struct channel *channel)
@@ -25,6 +27,7 @@ uint64_t distance_reload_credits(struct channel *channel)
     if (abs(channel->distance_votes) == MOST_VOTES && channel->reloads++ % 8 != 0)
         return ring_reload_credits(&channel->writer);
     uint64_t limit = channel->writer.limit;
+    _mm_mfence(); /* The miss would queue behind those of earlier stores. */
     int64_t before = clock_now(), start = clock_now();
     _mm_lfence();
     uint64_t consumed = ring_reload_credits(&channel->writer);

@@ -8,7 +8,8 @@ static void arguments(void)
     MPI_Request request, stale;
     MPI_Comm comm, freed;
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    CHECK_ERROR(MPI_Send(&x, 1, MPI_INT, 7, 0, WORLD), MPI_ERR_RANK, "MPI_Send: dest is 7, but MPI_COMM_WORLD has ranks 0 to 1");
+    CHECK_ERROR(MPI_Send(&x, 1, MPI_INT, 7, 0, WORLD), MPI_ERR_RANK,
+                "MPI_Send: dest is 7, but MPI_COMM_WORLD has ranks 0 to 1");
     CHECK_ERROR(MPI_Send(&x, 1, MPI_INT, 0, -5, WORLD), MPI_ERR_TAG, "tag is -5");
     CHECK_ERROR(MPI_Irecv(&x, -3, MPI_INT, 0, 0, WORLD, &request), MPI_ERR_COUNT, "MPI_Irecv: count is -3");
     CHECK_ERROR(MPI_Send(NULL, 2, MPI_INT, 0, 0, WORLD), MPI_ERR_BUFFER, "buf is NULL");

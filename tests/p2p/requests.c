@@ -78,7 +78,9 @@ static void persistent(void)
     MPI_Comm_attach_buffer(comm, space, sizeof space);
     for (int i = 0; i < 3; i++) {
         MPI_Recv_init(&in[i], 1, MPI_INT, 1 - rank, i, comm, &requests[i]);
-        (i == 0 ? MPI_Send_init : i == 1 ? MPI_Ssend_init : MPI_Bsend_init)(&out, 1, MPI_INT, 1 - rank, i, comm, &requests[3 + i]);
+        (i == 0   ? MPI_Send_init
+         : i == 1 ? MPI_Ssend_init
+                  : MPI_Bsend_init)(&out, 1, MPI_INT, 1 - rank, i, comm, &requests[3 + i]);
     }
     for (out = 0; out < 100; out++) {
         MPI_Startall(6, requests);
