@@ -5,7 +5,7 @@
 /* Enough to keep both cores copying, and little enough to stay in their caches. */
 #define CHANNEL_SHARE (1 * MIB)
 /* Below this the pool grows without asking readers what they have finished, which costs a cache miss each. */
-#define WORKING_SET (128 * KIB)
+#define WORKING_SET (256 * KIB)
 
 static struct fragment_pool {
     int64_t fragment_size, made_bytes;
