@@ -9,7 +9,7 @@
 
 static struct fragment_pool {
     int64_t fragment_size, made_bytes;
-    struct fragment *free;
+    struct fragment *free, *last_free; /* the longest unused first */
 } pools[] = {[FRAGMENT_SMALL] = {SMALL_FRAGMENT}, [FRAGMENT_LARGE] = {LARGE_FRAGMENT}};
 
 static uint32_t used_space;
@@ -22,8 +22,9 @@ static void reclaim(struct channel *channel)
         struct fragment_pool *pool = &pools[fragment->size == LARGE_FRAGMENT];
         channel->oldest_lent = fragment->next;
         channel->lent_bytes -= fragment->size;
-        fragment->next = pool->free;
-        pool->free = fragment;
+        fragment->next = NULL;
+        *(pool->free ? &pool->last_free->next : &pool->free) = fragment;
+        pool->last_free = fragment;
     }
     if (!channel->oldest_lent)
         list_remove(&channel->in_borrowers);
@@ -40,7 +41,7 @@ static void refill(struct fragment_pool *pool)
     }
     if (pool->made_bytes >= FRAGMENT_SPACE / (int64_t)ARRAY_LENGTH(pools))
         return;
-    pool->free = must_allocate(sizeof *pool->free);
+    pool->free = pool->last_free = must_allocate(sizeof *pool->free);
     *pool->free = (struct fragment){.offset = used_space, .size = (uint32_t)pool->fragment_size};
     used_space += pool->fragment_size;
     pool->made_bytes += pool->fragment_size;
