@@ -6,8 +6,7 @@
 
 int64_t credit_window;
 
-static int64_t kept_bytes;
-static struct list refused = LIST_INIT(refused);
+struct budget budget = {.refused = LIST_INIT(budget.refused)};
 
 static void on_grant(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
@@ -40,20 +39,19 @@ void credit_settle(struct peer *peer)
 {
     if (list_is_linked(&peer->in_refused))
         return;
-    if (kept_bytes < settings.unexpected_budget) {
+    if (budget.kept_bytes < settings.unexpected_budget) {
         grant(peer);
         return;
     }
-    list_append(&refused, &peer->in_refused);
+    list_append(&budget.refused, &peer->in_refused);
     outbox_send_control(peer, (struct packet){.kind = PACKET_REFUSE}, NULL, 0);
 }
 
-void credit_note_kept(int64_t bytes)
+void credit_reconsider_refusals(void)
 {
-    kept_bytes += bytes;
-    if (likely(list_is_empty(&refused)) || kept_bytes > settings.unexpected_budget / 8 * 7)
+    if (budget.kept_bytes > settings.unexpected_budget / 8 * 7)
         return;
-    list_for_each (peer, &refused, struct peer, in_refused) {
+    list_for_each (peer, &budget.refused, struct peer, in_refused) {
         list_remove(&peer->in_refused);
         grant(peer);
     }

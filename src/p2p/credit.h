@@ -21,5 +21,17 @@ static inline void credit_note_arrival(struct peer *peer, int64_t bytes)
         credit_settle(peer);
 }
 
+INTERNAL struct budget {
+    int64_t kept_bytes;
+    struct list refused; /* peers */
+} budget;
+
+void credit_reconsider_refusals(void);
+
 /* `bytes` more of unexpected data are kept, or fewer if it is negative. */
-void credit_note_kept(int64_t bytes);
+static inline void credit_note_kept(int64_t bytes)
+{
+    budget.kept_bytes += bytes;
+    if (bytes < 0 && unlikely(!list_is_empty(&budget.refused)))
+        credit_reconsider_refusals();
+}

@@ -23,7 +23,7 @@ bool p2p_open(void)
         return false;
     cross_memory_allow(job.launcher_pid);
     credit_init();
-    host_is_crowded = job.local_size > 1 && job.local_size > cpus_for_job(job.launcher_pid);
+    segment.is_crowded = job.local_size > 1 && job.local_size > cpus_for_job(job.launcher_pid);
     return true;
 }
 

@@ -1,9 +1,8 @@
 #include "p2p/posted.h"
 
-struct posted posted = {
-    .recent = LIST_INIT(posted.recent),
-    .index.envelope_offset = offsetof(struct transfer, envelope) - offsetof(struct transfer, link),
-};
+struct posted posted = {.recent = LIST_INIT(posted.recent)};
+
+static const struct keying keying = {offsetof(struct transfer, envelope) - offsetof(struct transfer, link), 0};
 
 void posted_remove(struct transfer *receive)
 {
@@ -17,11 +16,19 @@ void posted_remove(struct transfer *receive)
 
 static struct transfer *take_indexed(const struct envelope *envelope)
 {
+    if (likely(posted.indexed_by_form[0] == posted.index.entry_count)) {
+        struct list *link = match_index_find(&posted.index, with_wildcards(envelope, 0), keying);
+        if (!link)
+            return NULL;
+        match_index_remove(&posted.index, link);
+        posted.indexed_by_form[0]--;
+        return container_of(link, struct transfer, link);
+    }
     struct transfer *oldest = NULL;
     for (int form = 0; form < WILDCARD_FORMS; form++) {
         if (posted.indexed_by_form[form] == 0)
             continue;
-        struct list *link = match_index_find(&posted.index, with_wildcards(envelope, form));
+        struct list *link = match_index_find(&posted.index, with_wildcards(envelope, form), keying);
         if (link && (!oldest || container_of(link, struct transfer, link)->order < oldest->order))
             oldest = container_of(link, struct transfer, link);
     }
@@ -39,7 +46,7 @@ struct transfer *posted_search(const struct envelope *envelope)
         passed->stage = STAGE_INDEXED;
         passed->order = posted.next_order++;
         posted.indexed_by_form[wildcards_in(&passed->envelope)]++;
-        match_index_add(&posted.index, &passed->link);
+        match_index_add(&posted.index, &passed->link, keying);
     }
     return receive;
 }

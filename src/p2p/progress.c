@@ -11,7 +11,7 @@
 
 enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256 };
 /* So that a rank that also sends turns to its pushes in time. */
-#define BYTES_PER_ROUND (64 * KIB)
+#define BYTES_PER_ROUND (256 * KIB)
 
 packet_handler *packet_handlers[PACKET_KIND_COUNT];
 bool progress_has_satisfied;
@@ -53,19 +53,19 @@ static NOINLINE bool run_tasks(void)
 static NOINLINE void drain(struct channel *channel, const struct slot *slot)
 {
     struct peer *peer = container_of(channel, struct peer, channel);
-    int64_t budget = BYTES_PER_ROUND;
+    int64_t allowance = BYTES_PER_ROUND;
     do {
         const void *payload = channel_payload(channel, slot);
         if (likely(slot->packet.kind == PACKET_EAGER))
             receive_eager(peer, &slot->packet, payload, slot->bytes);
         else
             packet_handlers[slot->packet.kind](peer, &slot->packet, payload, slot->bytes);
-        budget -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
+        allowance -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
         channel_consume(channel, slot);
-        slot = !progress_has_satisfied && budget > 0 ? ring_peek(&channel->reader) : NULL;
+        slot = !progress_has_satisfied && allowance > 0 ? ring_peek(&channel->reader) : NULL;
         /* Only when the writer is ahead: a line that is fetched too early has to be taken away again. */
         if (slot)
-            __builtin_prefetch(slot + LOOK_AHEAD - 1);
+            __builtin_prefetch(slot + 2 * LOOK_AHEAD);
     } while (slot);
 }
 

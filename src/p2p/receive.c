@@ -33,7 +33,7 @@ static void fill(struct transfer *receive, const void *payload, int64_t bytes)
         transfer_complete(receive);
 }
 
-static void keep(struct message *message, const void *payload, int64_t bytes)
+ALWAYS_INLINE void keep(struct message *message, const void *payload, int64_t bytes)
 {
     bytes = min64(bytes, message->bytes - message->arrived);
     copy_bytes(message->payload + message->arrived, payload, bytes);
@@ -50,6 +50,11 @@ static void discard(struct message *message)
 
 void receive_claim(struct transfer *receive, struct message *message)
 {
+    if (likely(!message->ticket && message->arrived == message->bytes && message->bytes <= receive->bytes)) {
+        receive_whole(receive, &message->envelope, message->payload, message->bytes);
+        message_free(message);
+        return;
+    }
     match(receive, message->peer, message->envelope, message->bytes);
     if (message->is_offer) {
         rendezvous_accept(receive, message->ticket, message->address);

@@ -28,6 +28,15 @@ void receive_retire_context(uint64_t context);
 void receive_eager_slowly(struct peer *peer, struct transfer *receive, const struct packet *packet, const void *payload,
                           int64_t bytes);
 
+ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct envelope *envelope, const void *payload,
+                                 int64_t bytes)
+{
+    receive->envelope = *envelope;
+    receive->message_bytes = bytes;
+    cursor_unpack(&receive->data, payload, bytes);
+    transfer_complete(receive);
+}
+
 /* The handler of PACKET_EAGER. */
 ALWAYS_INLINE void receive_eager(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
@@ -37,8 +46,5 @@ ALWAYS_INLINE void receive_eager(struct peer *peer, const struct packet *packet,
         receive_eager_slowly(peer, receive, packet, payload, bytes);
         return;
     }
-    receive->envelope = packet->envelope;
-    receive->message_bytes = bytes;
-    cursor_unpack(&receive->data, payload, bytes);
-    transfer_complete(receive);
+    receive_whole(receive, &packet->envelope, payload, bytes);
 }

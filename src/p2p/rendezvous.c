@@ -8,7 +8,7 @@
 #define SILENCE (20 * MICROSECOND)
 #define PULL_PIECE (512 * KIB)
 /* So that a rank that also receives turns to its rings in time. */
-#define PUSH_BURST (64 * KIB)
+#define PUSH_BURST (256 * KIB)
 
 struct list pulling_peers = LIST_INIT(pulling_peers);
 int64_t rendezvous_receives;
@@ -97,7 +97,7 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
         wait_rouse_poller();
     }
     /* With no second core to copy on, one copy beats two. */
-    if (!receive->remote_address || !(host_is_crowded || peer->channel.area == own_area))
+    if (!receive->remote_address || !(segment.is_crowded || peer->channel.area == own_area))
         ask_for_data(receive);
 }
 

@@ -7,19 +7,14 @@ _Static_assert(sizeof(struct message) <= MESSAGE_OVERHEAD, "credit must cover a 
 
 struct list unexpected_arrivals = LIST_INIT(unexpected_arrivals);
 
-#define INDEX(form)                                                                                       \
-    {                                                                                                     \
-        .envelope_offset = offsetof(struct message, envelope) - offsetof(struct message, in_index[form]), \
-        .ignored = (form)                                                                                 \
-    }
-static struct match_index indexes[WILDCARD_FORMS] = {INDEX(0), INDEX(1), INDEX(2), INDEX(3)};
+static struct match_index indexes[WILDCARD_FORMS];
 
 /* Payload sizes go up from 32 bytes to EAGER_LIMIT, in four steps to each power of two. */
 enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (16 - SMALLEST_BITS) };
 #define SPARE_BYTES_PER_CLASS (1 * MIB)
 
 static struct pool pools[SIZE_CLASSES];
-static uint64_t retired_contexts[256];
+uint64_t retired_contexts[256];
 
 static int size_class_of(int64_t bytes, int64_t *rounded)
 {
@@ -29,6 +24,17 @@ static int size_class_of(int64_t bytes, int64_t *rounded)
     int bits = 63 - __builtin_clzll(bytes - 1), quarters = (int)((bytes - 1) >> (bits - 2)) + 1;
     *rounded = (int64_t)quarters << (bits - 2);
     return 4 * (bits - SMALLEST_BITS) + quarters - 4;
+}
+
+/* In reverse, so that the exact form's link lies beside the fields that every message touches. */
+static ptrdiff_t link_offset(int form)
+{
+    return offsetof(struct message, in_index) + (WILDCARD_FORMS - 1 - form) * sizeof(struct list);
+}
+
+static struct list *link_of(struct message *message, int form)
+{
+    return (struct list *)((char *)message + link_offset(form));
 }
 
 static int64_t kept_bytes(const struct message *message)
@@ -68,8 +74,10 @@ void message_free(struct message *message)
 void unexpected_remove(struct message *message)
 {
     list_unlink(&message->in_arrivals);
-    for (unsigned forms = message->indexed_forms; forms; forms &= forms - 1)
-        match_index_remove(&indexes[__builtin_ctz(forms)], &message->in_index[__builtin_ctz(forms)]);
+    if (message->indexed_forms & 1)
+        match_index_remove(&indexes[0], link_of(message, 0));
+    for (unsigned forms = message->indexed_forms & ~1U; forms; forms &= forms - 1)
+        match_index_remove(&indexes[__builtin_ctz(forms)], link_of(message, __builtin_ctz(forms)));
 }
 
 static struct message *message_at(struct list *arrival)
@@ -77,35 +85,30 @@ static struct message *message_at(struct list *arrival)
     return container_of(arrival, struct message, in_arrivals);
 }
 
-struct message *unexpected_search(const struct envelope *pattern)
+ALWAYS_INLINE struct message *search_index(const struct envelope *pattern, int form)
 {
-    struct list *const end = &unexpected_arrivals;
-    if (envelope_matches(pattern, &message_at(end->next)->envelope))
-        return message_at(end->next);
-    int form = wildcards_in(pattern);
-    struct list *unindexed = end;
+    struct keying keying = {offsetof(struct message, envelope) - link_offset(form), form};
+    struct list *const end = &unexpected_arrivals, *unindexed = end;
     while (unindexed->previous != end && !(message_at(unindexed->previous)->indexed_forms >> form & 1))
         unindexed = unindexed->previous;
     for (; unindexed != end; unindexed = unindexed->next) {
         message_at(unindexed)->indexed_forms |= 1 << form;
-        match_index_add(&indexes[form], &message_at(unindexed)->in_index[form]);
+        match_index_add(&indexes[form], link_of(message_at(unindexed), form), keying);
     }
-    struct list *link = match_index_find(&indexes[form], with_wildcards(pattern, form));
-    return link ? container_of(link - form, struct message, in_index) : NULL;
+    struct list *link = match_index_find(&indexes[form], with_wildcards(pattern, form), keying);
+    return link ? (struct message *)((char *)link - link_offset(form)) : NULL;
 }
 
-static uint64_t *retirement_place(uint64_t context)
+struct message *unexpected_search(const struct envelope *pattern)
 {
-    return &retired_contexts[context / CONTEXT_LANES % ARRAY_LENGTH(retired_contexts)];
+    struct message *oldest = message_at(unexpected_arrivals.next);
+    if (envelope_matches(pattern, &oldest->envelope))
+        return oldest;
+    int form = wildcards_in(pattern);
+    return form == 0 ? search_index(pattern, 0) : search_index(pattern, form);
 }
 
-/* A place holds the last lane's context, so that zero is never one. */
 void context_retire(uint64_t context)
 {
     *retirement_place(context) = context | (CONTEXT_LANES - 1);
-}
-
-bool context_is_retired(uint64_t context)
-{
-    return *retirement_place(context) == (context | (CONTEXT_LANES - 1));
 }

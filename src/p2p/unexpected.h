@@ -6,20 +6,21 @@
 
 struct message {
     struct object object; /* this and `comm` are set by a matched probe */
+    struct comm *comm;
+    /* The fields that every message touches lie together, next to the payload. */
+    struct list in_index[WILDCARD_FORMS];
     struct list in_arrivals;
     struct envelope envelope;
     struct peer *peer;
     int64_t bytes;
-    uint32_t ticket; /* the sender's, if it waits to hear of the match */
-    uint8_t indexed_forms, size_class;
-    bool is_offer;
     union {
         int64_t arrived;   /* of an eager message's bytes */
         uintptr_t address; /* of an offer's */
     };
-    struct list in_index[WILDCARD_FORMS];
-    struct comm *comm;
-    char payload[];
+    uint32_t ticket; /* the sender's, if it waits to hear of the match */
+    uint8_t indexed_forms, size_class;
+    bool is_offer;
+    _Alignas(8) char payload[];
 };
 
 INTERNAL struct list unexpected_arrivals;
@@ -40,4 +41,16 @@ void message_free(struct message *message);
 
 /* Notes that nothing more is wanted on a communicator's context. Only the most recent are remembered. */
 void context_retire(uint64_t context);
-bool context_is_retired(uint64_t context);
+
+INTERNAL uint64_t retired_contexts[256];
+
+/* A place holds the last lane's context, so that zero is never one. */
+static inline uint64_t *retirement_place(uint64_t context)
+{
+    return &retired_contexts[context / CONTEXT_LANES % ARRAY_LENGTH(retired_contexts)];
+}
+
+static inline bool context_is_retired(uint64_t context)
+{
+    return *retirement_place(context) == (context | (CONTEXT_LANES - 1));
+}

@@ -11,7 +11,6 @@
 
 enum { SPINS = 512, SPINS_WHEN_SHARING = 8, IDLE_TESTS_BEFORE_YIELD = 16 };
 
-bool host_is_crowded;
 struct waiting waiting = {.parked = LIST_INIT(waiting.parked)};
 
 /* Whether the last yield let something else run. Then whoever this rank waits for may need this very CPU. */
@@ -95,7 +94,7 @@ void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
 
 static int spins_allowed(void)
 {
-    if (host_is_crowded || settings.spin_time == 0)
+    if (segment.is_crowded || settings.spin_time == 0)
         return 0;
     return load_relaxed(&cpu_is_shared) ? SPINS_WHEN_SHARING : SPINS;
 }

@@ -24,9 +24,6 @@ struct waiter {
     _Atomic uint32_t is_parked;
 };
 
-/* Whether the ranks on this host outnumber the CPUs that they may use. */
-INTERNAL bool host_is_crowded;
-
 INTERNAL struct waiting {
     _Atomic(struct waiter *) poller;
     bool is_asleep;     /* the poller or the helper thread is on the doorbell */

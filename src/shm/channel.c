@@ -44,14 +44,10 @@ static int64_t send_inline(struct channel *channel, const struct packet *packet,
     return bytes;
 }
 
-/* The reader can start only when the first piece is written, and is still busy with the last when the writer is
- * done, so pieces are small at both ends of a message. Each streamed piece costs a fence, so those grow sooner. */
-static enum fragment_class class_for(const struct channel *channel, const struct cursor *data, int64_t bytes)
+/* The reader can start only when the first piece is written, so a message of middling size goes in small ones. */
+static enum fragment_class class_for(const struct cursor *data, int64_t bytes)
 {
-    if (channel->is_distant && bytes > SMALL_FRAGMENT && data->position == 0 &&
-        channel->lent_bytes > 4 * LARGE_FRAGMENT)
-        return FRAGMENT_LARGE;
-    return data->position >= 2 * LARGE_FRAGMENT && bytes >= 2 * LARGE_FRAGMENT ? FRAGMENT_LARGE : FRAGMENT_SMALL;
+    return data->position + bytes > 2 * LARGE_FRAGMENT ? FRAGMENT_LARGE : FRAGMENT_SMALL;
 }
 
 int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
@@ -60,7 +56,7 @@ int64_t channel_send(struct channel *channel, const struct packet *packet, struc
         return send_inline(channel, packet, data, bytes);
     if (!make_room(channel, 1))
         return -1;
-    const struct fragment *fragment = fragment_lend(channel, class_for(channel, data, bytes));
+    const struct fragment *fragment = fragment_lend(channel, class_for(data, bytes));
     /* When absent peers hold every fragment, the ring alone keeps this one moving. */
     if (!fragment)
         return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, channel->inline_limit);
@@ -73,7 +69,7 @@ int64_t channel_send(struct channel *channel, const struct packet *packet, struc
     struct slot *slot = ring_next_slot(&channel->writer);
     slot->packet = *packet;
     slot->bytes = bytes;
-    slot->place = channel->is_distant ? IN_STREAMED_FRAGMENT : IN_FRAGMENT;
+    slot->place = IN_FRAGMENT;
     slot->fragment = fragment->offset;
     channel_publish(channel, slot, 1);
     return bytes;
@@ -97,9 +93,6 @@ void channel_consume_large(struct channel *channel, const struct slot *slot)
         channel->reader.next += slots;
         return;
     }
-    /* In the middle of a long message the reader is the slower side, and has no time to spare the writer's. */
-    if (slot->place == IN_FRAGMENT && slot->bytes <= SMALL_FRAGMENT)
-        wipe_lines(channel->fragments + slot->fragment, slot->bytes / CACHE_LINE);
     channel->reader.next++;
     channel_return_credits(channel);
 }

@@ -18,7 +18,7 @@ struct channel {
 
     bool is_distant; /* the other end's core shares no cache with this one's */
     int8_t distance_votes;
-    uint8_t reloads;
+    uint64_t measured_at; /* the writer's position then */
 
     enum { CROSS_MEMORY_UNTRIED, CROSS_MEMORY_WORKS, CROSS_MEMORY_DENIED } cross_memory;
     enum { UNWATCHED, WATCHED, COOLING } attention;

@@ -7,7 +7,8 @@
 
 enum {
     DISTANT_NANOSECONDS = 100, /* a miss takes 25 to 70 within a shared cache, and 130 or more beyond it */
-    MOST_VOTES = 3,
+    MOST_VOTES = 2,
+    RECORDS_BETWEEN_MEASUREMENTS = 16,
     /* A fence and a trip to memory cost as much as fetching this many bytes' lines from a distant core. */
     DISTANT_INLINE_LIMIT = 2560,
 };
@@ -23,8 +24,8 @@ static void vote(struct channel *channel, bool seems_distant)
 
 uint64_t distance_reload_credits(struct channel *channel)
 {
-    /* Time one reload in several once the answer is clear. */
-    if (abs(channel->distance_votes) == MOST_VOTES && channel->reloads++ % 8 != 0)
+    /* Measuring costs a fence. */
+    if (channel->writer.next - channel->measured_at < RECORDS_BETWEEN_MEASUREMENTS)
         return ring_reload_credits(&channel->writer);
     uint64_t limit = channel->writer.limit;
     _mm_mfence(); /* The miss would queue behind those of earlier stores. */
@@ -33,8 +34,10 @@ uint64_t distance_reload_credits(struct channel *channel)
     uint64_t consumed = ring_reload_credits(&channel->writer);
     _mm_lfence();
     /* An unchanged line was still in this core's cache. */
-    if (channel->writer.limit != limit)
+    if (channel->writer.limit != limit) {
         vote(channel, clock_now() - start - (start - before) > DISTANT_NANOSECONDS);
+        channel->measured_at = channel->writer.next;
+    }
     return consumed;
 }
 

@@ -4,7 +4,7 @@
 #pragma once
 #include "shm/channel.h"
 
-/* ring_reload_credits, which now and then times the cache miss that it takes anyway. */
+/* ring_reload_credits, which also times the cache miss that it takes anyway. */
 uint64_t distance_reload_credits(struct channel *channel);
 
 /* cursor_pack with streaming stores, to the start of a cache line. */

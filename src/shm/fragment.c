@@ -4,8 +4,8 @@
 
 /* Enough to keep both cores copying, and little enough to stay in their caches. */
 #define CHANNEL_SHARE (1 * MIB)
-/* Below this the pool grows without asking readers what they have finished, which costs a cache miss each. */
-#define WORKING_SET (256 * KIB)
+/* Below this a pool grows rather than reuse a fragment. One that has left the reader's own cache is filled faster. */
+#define WORKING_SET (segment.is_crowded ? 256 * KIB : 2 * MIB)
 
 static struct fragment_pool {
     int64_t fragment_size, made_bytes;

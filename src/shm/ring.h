@@ -10,7 +10,7 @@
 
 enum { SLOT_PAYLOAD = 32, RECORDS_PER_RING = 16, LOOK_AHEAD = 4 };
 
-enum payload_place { IN_RING, IN_FRAGMENT, IN_STREAMED_FRAGMENT };
+enum payload_place { IN_RING, IN_FRAGMENT };
 
 struct slot {
     _Alignas(CACHE_LINE) _Atomic uint32_t mark;

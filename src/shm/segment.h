@@ -28,6 +28,7 @@ struct segment {
     char *base;
     size_t size;
     int area_count;
+    bool is_crowded; /* the ranks outnumber the CPUs that they may use */
     uint32_t ring_slots;
     size_t areas_at, area_size, rings_at, ring_size, fragments_at;
 };
