@@ -24,6 +24,7 @@ static inline void *pool_take(struct pool *pool)
     if (unlikely(!block))
         return must_reallocate(NULL, pool->block_size);
     pool->spare = *(void **)block;
+    __builtin_prefetch(pool->spare);
     pool->spare_count--;
     return block;
 }

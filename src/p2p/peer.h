@@ -2,6 +2,7 @@
 #pragma once
 #include "object/comm.h"
 #include "p2p/protocol.h"
+#include "p2p/route.h"
 #include "shm/channel.h"
 
 struct peer {
@@ -23,6 +24,7 @@ struct peer {
     struct list pulls; /* rendezvous receives whose data this process could read for itself */
     struct list in_pulling;
     int64_t silent_since;
+    struct route_chooser routes;
 
     int process;
 };

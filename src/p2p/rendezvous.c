@@ -7,6 +7,7 @@
 
 #define SILENCE (20 * MICROSECOND)
 #define PULL_PIECE (512 * KIB)
+#define SMALLEST_HALVED (512 * KIB)
 /* So that a rank that also receives turns to its rings in time. */
 #define PUSH_BURST (256 * KIB)
 
@@ -24,19 +25,41 @@ bool rendezvous_offer(struct transfer *send)
 
 static void on_accept(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
-    (void)payload, (void)bytes;
     struct transfer *send = transfer_by_ticket(peer, packet->ticket);
-    if (!send || send->stage != STAGE_AWAITING)
+    if (!send || !send->is_send)
         return;
+    /* A receiver that could not pull its half accepts a second time. */
+    if (send->stage == STAGE_PUSHING)
+        list_unlink(&send->link);
     send->other_ticket = (uint32_t)packet->words[0];
     send->end = clamp64((int64_t)packet->words[1], 0, send->bytes);
+    send->remote_address = 0;
+    if (bytes == sizeof(uintptr_t) && channel_is_open(&peer->channel) && cross_memory_works(&peer->channel))
+        memcpy(&send->remote_address, payload, bytes);
     outbox_add_push(send);
+}
+
+/* The notice is a control packet, so data in fragments may follow only once no control packet waits. */
+static void write_piece(struct transfer *send)
+{
+    int64_t start = send->data.position, bytes = min64(send->end - start, PULL_PIECE);
+    if (!cross_memory_write(&send->peer->channel, send->remote_address + start, cursor_address(&send->data), bytes)) {
+        send->remote_address = 0;
+        return;
+    }
+    send->data.position += bytes;
+    outbox_send_control(send->peer,
+                        (struct packet){.words = {start, bytes}, .kind = PACKET_DATA, .ticket = send->other_ticket},
+                        NULL, 0);
 }
 
 bool rendezvous_push(struct transfer *send)
 {
     int64_t start = send->data.position;
-    while (send->data.position < min64(send->end, start + PUSH_BURST)) {
+    if (send->remote_address)
+        write_piece(send);
+    while (!send->remote_address && list_is_empty(&send->peer->controls) &&
+           send->data.position < min64(send->end, start + PUSH_BURST)) {
         struct packet packet = {.words = {send->data.position}, .kind = PACKET_DATA, .ticket = send->other_ticket};
         if (peer_transmit(send->peer, packet, &send->data, send->end - send->data.position) < 0)
             break;
@@ -64,6 +87,8 @@ static void finish_if_whole(struct transfer *receive)
         return;
     stop_pulling(receive);
     rendezvous_receives--;
+    if (receive->accepted_at)
+        route_note(&receive->peer->routes, receive->pull_floor > 0, receive->accepted_at, receive->message_bytes);
     outbox_send_control(receive->peer, (struct packet){.kind = PACKET_FINISHED, .ticket = receive->other_ticket}, NULL,
                         0);
     transfer_complete(receive);
@@ -71,10 +96,20 @@ static void finish_if_whole(struct transfer *receive)
 
 static void ask_for_data(struct transfer *receive)
 {
-    transfer_take_ticket(receive);
-    struct packet packet = {
-        .words = {receive->ticket, receive->end}, .kind = PACKET_ACCEPT, .ticket = receive->other_ticket};
-    outbox_send_control(receive->peer, packet, NULL, 0);
+    bool is_halved = receive->pull_floor > 0;
+    if (!receive->ticket)
+        transfer_take_ticket(receive);
+    struct packet packet = {.words = {receive->ticket, is_halved ? receive->pull_floor : receive->end},
+                            .kind = PACKET_ACCEPT,
+                            .ticket = receive->other_ticket};
+    outbox_send_control(receive->peer, packet, &receive->data.base, is_halved ? sizeof(uintptr_t) : 0);
+}
+
+static void choose_route(struct transfer *receive)
+{
+    receive->accepted_at = clock_now();
+    if (route_now(&receive->peer->routes) == HALF_EACH)
+        receive->pull_floor = receive->end / 2 / CACHE_LINE * CACHE_LINE;
 }
 
 void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr_t address)
@@ -83,6 +118,7 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
     receive->other_ticket = sender_ticket;
     receive->end = min64(receive->message_bytes, receive->bytes);
     receive->remote_address = 0;
+    receive->pull_floor = receive->accepted_at = 0;
     rendezvous_receives++;
     if (receive->end == 0) {
         finish_if_whole(receive);
@@ -97,8 +133,11 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
         wait_rouse_poller();
     }
     /* With no second core to copy on, one copy beats two. */
-    if (!receive->remote_address || !(segment.is_crowded || peer->channel.area == own_area))
-        ask_for_data(receive);
+    if (receive->remote_address && (segment.is_crowded || peer->channel.area == own_area))
+        return;
+    if (receive->remote_address && receive->end >= SMALLEST_HALVED)
+        choose_route(receive);
+    ask_for_data(receive);
 }
 
 static void on_data(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
@@ -108,21 +147,26 @@ static void on_data(struct peer *peer, const struct packet *packet, const void *
     if (!receive || receive->is_send || (int64_t)packet->words[0] != receive->data.position)
         return;
     cursor_unpack(&receive->data, payload, min64(bytes, receive->end - receive->data.position));
+    receive->data.position += (int64_t)packet->words[1];
     finish_if_whole(receive);
 }
 
 static void pull_piece(struct transfer *receive)
 {
-    int64_t start = max64(receive->data.position, receive->end - PULL_PIECE);
+    int64_t start = max64(max64(receive->data.position, receive->pull_floor), receive->end - PULL_PIECE);
     if (cross_memory_read(&receive->peer->channel, receive->data.base + start, receive->remote_address + start,
                           receive->end - start)) {
         receive->end = start;
+        if (start == receive->pull_floor)
+            stop_pulling(receive);
         finish_if_whole(receive);
         return;
     }
     stop_pulling(receive);
-    if (!receive->ticket)
+    if (!receive->ticket || receive->pull_floor > 0) {
+        receive->pull_floor = receive->accepted_at = 0;
         ask_for_data(receive);
+    }
 }
 
 static bool has_fallen_silent(struct peer *peer)
@@ -138,7 +182,7 @@ bool rendezvous_pull(void)
     bool has_pulled = false;
     list_for_each (peer, &pulling_peers, struct peer, in_pulling) {
         struct transfer *receive = list_first(&peer->pulls, struct transfer, link);
-        if (!receive->ticket || has_fallen_silent(peer)) {
+        if (!receive->ticket || receive->pull_floor > 0 || has_fallen_silent(peer)) {
             pull_piece(receive);
             has_pulled = true;
         }

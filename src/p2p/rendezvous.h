@@ -1,6 +1,8 @@
 /* Large messages. The sender pushes data from the front, so that both cores copy at once. If it falls silent, the
  * receiver pulls from the back by cross-memory attach. They need not agree on where they meet: bytes that come twice
- * are the same bytes, because the sender keeps its buffer until it hears PACKET_FINISHED. */
+ * are the same bytes, because the sender keeps its buffer until it hears PACKET_FINISHED.
+ *
+ * Where p2p/route.h finds it faster, the sender writes the front half into the receiver's buffer instead. */
 #pragma once
 #include "p2p/transfer.h"
 

@@ -32,7 +32,9 @@ struct transfer {
     bool was_offered_spill;
     uint32_t other_ticket;
     int64_t end;              /* of the data to push. A receiver lowers it as it pulls from the back. */
-    uintptr_t remote_address; /* to pull from */
+    uintptr_t remote_address; /* to pull from or to push to, or 0 */
+    int64_t pull_floor;       /* the sender may write the bytes before this, so the receiver waits for it to say so */
+    int64_t accepted_at;      /* 0 where the route is not being timed */
 };
 
 INTERNAL const struct request_class transfer_class;

@@ -13,6 +13,9 @@ static struct match_index indexes[WILDCARD_FORMS];
 enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (16 - SMALLEST_BITS) };
 #define SPARE_BYTES_PER_CLASS (1 * MIB)
 
+enum { HEAD_MATCHES_TO_TRUST = 16 };
+static int head_matches = HEAD_MATCHES_TO_TRUST; /* searches in a row that the oldest message answered */
+
 static struct pool pools[SIZE_CLASSES];
 uint64_t retired_contexts[256];
 
@@ -37,6 +40,16 @@ static struct list *link_of(struct message *message, int form)
     return (struct list *)((char *)message + link_offset(form));
 }
 
+static struct keying keying_for(int form)
+{
+    return (struct keying){(ptrdiff_t)offsetof(struct message, envelope) - link_offset(form), form};
+}
+
+static struct message *message_at(struct list *arrival)
+{
+    return container_of(arrival, struct message, in_arrivals);
+}
+
 static int64_t kept_bytes(const struct message *message)
 {
     return message->is_offer ? 0 : message->bytes + MESSAGE_OVERHEAD;
@@ -52,6 +65,8 @@ struct message *unexpected_add(struct peer *peer, const struct packet *packet, i
         pool->spare_cap = (int)(SPARE_BYTES_PER_CLASS / pool->block_size);
     }
     struct message *message = pool_take(pool);
+    __builtin_prefetch((char *)pool->spare + link_offset(0));
+    __builtin_prefetch((char *)pool->spare + sizeof *message);
     message->envelope = packet->envelope;
     message->peer = peer;
     message->bytes = payload_bytes;
@@ -60,6 +75,12 @@ struct message *unexpected_add(struct peer *peer, const struct packet *packet, i
     message->size_class = size_class;
     message->is_offer = packet->kind == PACKET_OFFER;
     message->arrived = 0;
+    /* Where receives come out of order, indexing now saves a walk over cold memory later. */
+    if (head_matches < HEAD_MATCHES_TO_TRUST &&
+        (list_is_empty(&unexpected_arrivals) || message_at(unexpected_arrivals.previous)->indexed_forms & 1)) {
+        message->indexed_forms = 1;
+        match_index_add(&indexes[0], link_of(message, 0), keying_for(0));
+    }
     list_append(&unexpected_arrivals, &message->in_arrivals);
     credit_note_kept(kept_bytes(message));
     return message;
@@ -80,14 +101,9 @@ void unexpected_remove(struct message *message)
         match_index_remove(&indexes[__builtin_ctz(forms)], link_of(message, __builtin_ctz(forms)));
 }
 
-static struct message *message_at(struct list *arrival)
-{
-    return container_of(arrival, struct message, in_arrivals);
-}
-
 ALWAYS_INLINE struct message *search_index(const struct envelope *pattern, int form)
 {
-    struct keying keying = {offsetof(struct message, envelope) - link_offset(form), form};
+    struct keying keying = keying_for(form);
     struct list *const end = &unexpected_arrivals, *unindexed = end;
     while (unindexed->previous != end && !(message_at(unindexed->previous)->indexed_forms >> form & 1))
         unindexed = unindexed->previous;
@@ -102,9 +118,12 @@ ALWAYS_INLINE struct message *search_index(const struct envelope *pattern, int f
 struct message *unexpected_search(const struct envelope *pattern)
 {
     struct message *oldest = message_at(unexpected_arrivals.next);
-    if (envelope_matches(pattern, &oldest->envelope))
+    if (envelope_matches(pattern, &oldest->envelope)) {
+        head_matches += head_matches < HEAD_MATCHES_TO_TRUST;
         return oldest;
+    }
     int form = wildcards_in(pattern);
+    head_matches = form == 0 ? 0 : head_matches;
     return form == 0 ? search_index(pattern, 0) : search_index(pattern, form);
 }
 

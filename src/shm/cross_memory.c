@@ -11,17 +11,27 @@ void cross_memory_allow(pid_t launcher)
         prctl(PR_SET_PTRACER, launcher);
 }
 
-bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_t bytes)
+static bool copy(struct channel *channel, bool writes, void *here, uintptr_t there, int64_t bytes)
 {
     if (channel->area == own_area) {
-        memcpy(to, (const void *)from, bytes);
+        memcpy(writes ? (void *)there : here, writes ? here : (void *)there, bytes);
         return true;
     }
-    struct iovec local = {to, bytes}, remote = {(void *)from, bytes};
-    if (process_vm_readv(channel->area->pid, &local, 1, &remote, 1, 0) == bytes)
+    struct iovec local = {here, bytes}, remote = {(void *)there, bytes};
+    if ((writes ? process_vm_writev : process_vm_readv)(channel->area->pid, &local, 1, &remote, 1, 0) == bytes)
         return true;
     channel->cross_memory = CROSS_MEMORY_DENIED;
     return false;
+}
+
+bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_t bytes)
+{
+    return copy(channel, false, to, from, bytes);
+}
+
+bool cross_memory_write(struct channel *channel, uintptr_t to, const void *from, int64_t bytes)
+{
+    return copy(channel, true, (void *)from, to, bytes);
 }
 
 bool cross_memory_works(struct channel *channel)

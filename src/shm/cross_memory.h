@@ -1,4 +1,4 @@
-/* Reading another process's memory through the kernel, where that is allowed. */
+/* Reaching another process's memory through the kernel, where that is allowed. */
 #pragma once
 #include "shm/channel.h"
 
@@ -7,5 +7,6 @@ void cross_memory_allow(pid_t launcher);
 
 bool cross_memory_works(struct channel *channel);
 
-/* Returns false if the kernel refuses, and then cross_memory_works does too. */
+/* These return false if the kernel refuses, and then cross_memory_works does too. */
 bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_t bytes);
+bool cross_memory_write(struct channel *channel, uintptr_t to, const void *from, int64_t bytes);

@@ -85,6 +85,20 @@ static void truncated(void)
     }
 }
 
+/* Enough large messages for every route to be tried. */
+static void long_stream(void)
+{
+    enum { BYTES = 1000003 };
+    unsigned char *out = patterned(BYTES, 1), *in = malloc(BYTES);
+    for (int i = 0; i < 60 && ranks == 2; i++) {
+        memset(in, i, BYTES);
+        MPI_Sendrecv(out, BYTES, MPI_BYTE, 1 - rank, 0, in, BYTES, MPI_BYTE, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+        CHECK(memcmp(in, out, BYTES) == 0);
+    }
+    free(out);
+    free(in);
+}
+
 static void padded_pairs(void)
 {
     enum { COUNT = 20001 };
@@ -100,4 +114,4 @@ static void padded_pairs(void)
         CHECK(in[i].value == i % 1000 && in[i].index == -i);
 }
 
-TEST_MAIN(every_mode, replacing, truncated, padded_pairs)
+TEST_MAIN(every_mode, replacing, truncated, long_stream, padded_pairs)
