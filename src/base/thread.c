@@ -7,11 +7,16 @@
 
 _Thread_local struct thread this_thread;
 
+void (*_Atomic thread_on_exit)(void);
+
 static pthread_key_t exit_key;
 
 static void clean_up(void *unused)
 {
     (void)unused;
+    void (*on_exit)(void) = thread_on_exit;
+    if (on_exit)
+        on_exit();
     lock_forget_thread();
     free(this_thread.explanation);
     this_thread.explanation = NULL;

@@ -4,7 +4,7 @@
 #include "object/scope.h"
 
 /* A communicator's context is a multiple of CONTEXT_LANES. Adding a lane keeps one sort of traffic from the rest. */
-enum context_lane { LANE_POINT_TO_POINT, LANE_COLLECTIVE, CONTEXT_LANES = 8 };
+enum context_lane { LANE_POINT_TO_POINT, LANE_COLLECTIVE, LANE_PARTITIONED, CONTEXT_LANES = 8 };
 
 struct comm {
     struct scope scope;

@@ -23,7 +23,8 @@ bool p2p_open(void)
         return false;
     cross_memory_allow(job.launcher_pid);
     credit_init();
-    segment.is_crowded = job.local_size > 1 && job.local_size > cpus_for_job(job.launcher_pid);
+    waiting.cpu_count = cpus_for_job(job.launcher_pid);
+    segment.is_crowded = job.local_size > waiting.cpu_count;
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "p2p/send.h"
 
+#include "base/say.h"
 #include "p2p/outbox.h"
 
 static void prepare(struct transfer *send, struct peer *peer, bool is_synchronous)
@@ -37,6 +38,19 @@ void send_free_copy(struct transfer *copy)
 {
     free(copy->data.base);
     transfer_free(copy);
+}
+
+void send_and_forget(struct peer *peer, struct envelope envelope, const void *bytes, int64_t count)
+{
+    if (send_at_once(peer, envelope, cursor_over_bytes(bytes), count))
+        return;
+    struct transfer *copy = send_copy(peer, envelope, cursor_over_bytes(bytes), count);
+    if (!copy)
+        die("out of memory for a message (MPI_ERR_NO_MEM)");
+    copy->is_spill = true;
+    peer->spilled_bytes += count + MESSAGE_OVERHEAD;
+    transfer_hold_helper(copy);
+    outbox_add_send(copy);
 }
 
 void send_complete(struct transfer *send)

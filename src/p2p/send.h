@@ -34,5 +34,8 @@ void send_start(struct transfer *send, struct peer *peer, bool is_synchronous);
 struct transfer *send_copy(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes);
 void send_free_copy(struct transfer *copy);
 
+/* Sends a copy of a small message of Ferry's own. */
+void send_and_forget(struct peer *peer, struct envelope envelope, const void *bytes, int64_t count);
+
 void send_complete(struct transfer *send);
 void send_cancel(struct transfer *send);

@@ -1,9 +1,10 @@
 #include "p2p/wait.h"
 
-#include "base/futex.h"
+#include "base/clock.h"
 #include "base/lock.h"
 #include "base/settings.h"
 #include "p2p/outbox.h"
+#include "p2p/parking.h"
 #include "p2p/progress.h"
 #include "p2p/rendezvous.h"
 
@@ -11,7 +12,7 @@
 
 enum { SPINS = 512, SPINS_WHEN_SHARING = 8, IDLE_TESTS_BEFORE_YIELD = 16 };
 
-struct waiting waiting = {.parked = LIST_INIT(waiting.parked)};
+struct waiting waiting = {.parked = LIST_INIT(waiting.parked), .held_back = LIST_INIT(waiting.held_back)};
 
 /* Whether the last yield let something else run. Then whoever this rank waits for may need this very CPU. */
 static _Atomic bool cpu_is_shared;
@@ -27,15 +28,6 @@ void wait_ring_own_doorbell(void)
     doorbell_ring(own_area);
 }
 
-/* The waiter cannot return, and so free its word, before it has taken the lock. */
-static void unpark(struct waiter *waiter)
-{
-    if (!load_relaxed(&waiter->is_parked))
-        return;
-    store_release(&waiter->is_parked, false);
-    futex_wake(&waiter->is_parked, WITHIN_PROCESS);
-}
-
 void waiter_on_done(struct listener *listener)
 {
     struct waiter *waiter = container_of(listener, struct waiter, listener);
@@ -43,7 +35,7 @@ void waiter_on_done(struct listener *listener)
         progress_has_satisfied = true;
         wait_rouse_poller();
     } else {
-        unpark(waiter);
+        parking_release(waiter);
     }
 }
 
@@ -54,7 +46,7 @@ void wait_wake_satisfied(void)
         wait_ring_own_doorbell();
     list_for_each (waiter, &waiting.parked, struct waiter, link)
         if (waiter->condition && is_satisfied(waiter))
-            unpark(waiter);
+            parking_release(waiter);
 }
 
 static void yield(void)
@@ -82,7 +74,8 @@ int64_t wait_sleep_length(int count)
 void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
 {
     uint32_t state = doorbell_arm(!list_is_empty(&busy_peers));
-    if (progress() || (waiter && is_satisfied(waiter))) {
+    if (progress() || waiting.wake_count > 0 || (waiter && !list_is_empty(&waiting.held_back)) ||
+        (waiter && is_satisfied(waiter))) {
         doorbell_disarm();
         lock_release();
         return;
@@ -99,62 +92,66 @@ static int spins_allowed(void)
     return load_relaxed(&cpu_is_shared) ? SPINS_WHEN_SHARING : SPINS;
 }
 
-static void poll_until_satisfied(struct waiter *waiter)
+static void sleep_as_poller(struct waiter *waiter, int *sleeps)
+{
+    wait_sleep_and_release(waiter, wait_sleep_length(*sleeps));
+    lock_acquire();
+    /* Whoever rang has disarmed the doorbell, so the race with senders starts anew. */
+    *sleeps = load_relaxed(&own_area->sleep_state) == AWAKE ? 0 : *sleeps + 1;
+    waiting.is_asleep = false;
+    doorbell_disarm();
+}
+
+/* Returns true when the waiter is satisfied, and false when it has given way to another thread and must park. */
+static bool poll(struct waiter *waiter)
 {
     int spins = 0, sleeps = 0;
-    int64_t idle_since = 0;
+    int64_t idle_since = 0, first_idle = 0;
     for (;;) {
         bool has_moved = progress();
+        if (unlikely(waiting.wake_count > 0))
+            parking_flush_wakes();
         if (is_satisfied(waiter))
-            return;
+            return true;
         if (has_moved)
             spins = sleeps = 0, idle_since = 0;
-        if (likely(!lock_is_wanted()) && (has_moved || spins++ < spins_allowed()))
+        bool holds_others_back = !list_is_empty(&waiting.held_back);
+        if (likely(!lock_is_wanted() && !holds_others_back) && (has_moved || spins++ < spins_allowed()))
             continue;
         int64_t now = clock_now();
         idle_since = idle_since ? idle_since : now;
-        if (lock_is_wanted() || now - idle_since < settings.spin_time * MICROSECOND) {
-            yield();
+        first_idle = first_idle ? first_idle : now;
+        if (holds_others_back && parking_should_give_way(waiter->is_hurried ? first_idle : 0, now))
+            return false;
+        if (holds_others_back && !lock_is_wanted() && spins++ < spins_allowed() / 4)
             continue;
-        }
-        wait_sleep_and_release(waiter, wait_sleep_length(sleeps));
-        lock_acquire();
-        /* Whoever rang has disarmed the doorbell, so the race with senders starts anew. */
-        sleeps = load_relaxed(&own_area->sleep_state) == AWAKE ? 0 : sleeps + 1;
-        waiting.is_asleep = false;
-        doorbell_disarm();
+        if (holds_others_back || lock_is_wanted() || now - idle_since < settings.spin_time * MICROSECOND)
+            yield();
+        else
+            sleep_as_poller(waiter, &sleeps);
     }
-}
-
-static void park(struct waiter *waiter)
-{
-    store_relaxed(&waiter->is_parked, true);
-    list_append(&waiting.parked, &waiter->link);
-    lock_release_for_long();
-    while (load_acquire(&waiter->is_parked))
-        futex_wait(&waiter->is_parked, true, FOREVER, WITHIN_PROCESS);
-    lock_acquire();
-    list_unlink(&waiter->link);
 }
 
 void wait_for(struct waiter *waiter)
 {
     waiter->thread = &this_thread;
     waiting.condition_count += waiter->condition != NULL;
+    if (unlikely(load_relaxed(&waiting.poller) || !list_is_empty(&waiting.parked)))
+        waiter->is_hurried = parking_is_hurried();
     while (!is_satisfied(waiter)) {
-        if (unlikely(load_relaxed(&waiting.poller))) {
-            park(waiter);
-            continue;
+        if (likely(!load_relaxed(&waiting.poller))) {
+            store_relaxed(&waiting.poller, waiter);
+            wait_rouse_poller(); /* Takes the doorbell over from the helper thread. */
+            waiter->has_polled = poll(waiter);
+            store_relaxed(&waiting.poller, NULL);
+            if (likely(waiter->has_polled))
+                break;
         }
-        store_relaxed(&waiting.poller, waiter);
-        wait_rouse_poller(); /* Takes the doorbell over from the helper thread. */
-        poll_until_satisfied(waiter);
-        store_relaxed(&waiting.poller, NULL);
+        parking_park(waiter);
     }
     waiting.condition_count -= waiter->condition != NULL;
-    /* A woken thread passes the role on in its turn, if it has no use for it. */
-    if (unlikely(!list_is_empty(&waiting.parked)) && !load_relaxed(&waiting.poller))
-        unpark(list_first(&waiting.parked, struct waiter, link));
+    if (unlikely(load_relaxed(&waiting.poller) || !list_is_empty(&waiting.parked)))
+        parking_pass_on(waiter);
 }
 
 void wait_for_active_request(struct request *request)

@@ -19,16 +19,19 @@ struct waiter {
     const char *purpose;
 
     /* The wait routine's own. */
-    struct list link;
+    struct list link, in_held_back;
     struct thread *thread;
     _Atomic uint32_t is_parked;
+    bool is_hurried, has_polled;
 };
 
 INTERNAL struct waiting {
     _Atomic(struct waiter *) poller;
-    bool is_asleep;     /* the poller or the helper thread is on the doorbell */
-    struct list parked; /* the other waiters */
-    int condition_count;
+    bool is_asleep;        /* the poller or the helper thread is on the doorbell */
+    struct list parked;    /* the other waiters */
+    struct list held_back; /* those of them that are satisfied, and not yet woken */
+    int condition_count, wake_count;
+    int cpu_count; /* that the ranks on this host share */
 } waiting;
 
 void waiter_on_done(struct listener *listener);
