@@ -33,7 +33,7 @@ ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct envelope
 {
     receive->envelope = *envelope;
     receive->message_bytes = bytes;
-    cursor_unpack(&receive->data, payload, bytes);
+    transfer_store(receive, payload, bytes);
     transfer_complete(receive);
 }
 

@@ -124,7 +124,8 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
         finish_if_whole(receive);
         return;
     }
-    if (address && !receive->data.type && channel_is_open(&peer->channel) && cross_memory_works(&peer->channel)) {
+    if (address && !receive->data.type && !receive->combines && channel_is_open(&peer->channel) &&
+        cross_memory_works(&peer->channel)) {
         receive->remote_address = address;
         if (list_is_empty(&peer->pulls))
             list_append(&pulling_peers, &peer->in_pulling);
@@ -146,7 +147,7 @@ static void on_data(struct peer *peer, const struct packet *packet, const void *
     peer->silent_since = 0;
     if (!receive || receive->is_send || (int64_t)packet->words[0] != receive->data.position)
         return;
-    cursor_unpack(&receive->data, payload, min64(bytes, receive->end - receive->data.position));
+    transfer_store(receive, payload, min64(bytes, receive->end - receive->data.position));
     receive->data.position += (int64_t)packet->words[1];
     finish_if_whole(receive);
 }

@@ -30,6 +30,15 @@ struct transfer *transfer_must_allocate(void)
     return transfer;
 }
 
+void transfer_combine(struct transfer *receive, const void *payload, int64_t bytes)
+{
+    const struct combination *how = &receive->combination;
+    const void *operand = how->operand + receive->data.position;
+    op_apply(how->op, how->operand_is_left ? operand : payload, how->operand_is_left ? payload : operand,
+             cursor_address(&receive->data), bytes / how->type->size, how->type);
+    receive->data.position += bytes;
+}
+
 void transfer_hold_helper(struct transfer *transfer)
 {
     if (!transfer->holds_helper && transfer->request.state == REQUEST_ACTIVE) {

@@ -2,6 +2,7 @@
 #pragma once
 #include "object/request.h"
 #include "p2p/peer.h"
+#include "type/op.h"
 
 enum transfer_stage {
     STAGE_QUEUED,   /* a send in the backlog, with nothing sent */
@@ -11,6 +12,15 @@ enum transfer_stage {
     STAGE_POSTED,   /* a receive in the list of recent ones */
     STAGE_INDEXED,  /* a receive in the index */
     STAGE_FILLING,  /* a matched receive */
+};
+
+/* Makes a receive reduce what arrives with `operand`, in place of copying it. Only for a sender on this host, whose
+ * pieces come once and in whole elements, and for a dense type with a predefined operation. */
+struct combination {
+    const struct op *op;
+    struct type *type;
+    const char *operand;
+    bool operand_is_left;
 };
 
 struct transfer {
@@ -24,6 +34,7 @@ struct transfer {
     bool is_send, is_synchronous, is_cancelled;
     bool holds_helper;
     bool is_spill;   /* Ferry's own copy of a send that has completed for the user */
+    bool combines;   /* see `combination` */
     uint32_t ticket; /* 0 for none */
 
     /* Not set before they are needed. */
@@ -35,6 +46,7 @@ struct transfer {
     uintptr_t remote_address; /* to pull from or to push to, or 0 */
     int64_t pull_floor;       /* the sender may write the bytes before this, so the receiver waits for it to say so */
     int64_t accepted_at;      /* 0 where the route is not being timed */
+    struct combination combination;
 };
 
 INTERNAL const struct request_class transfer_class;
@@ -75,7 +87,7 @@ static inline void transfer_init(struct transfer *transfer, struct comm *comm, s
     transfer->bytes = bytes;
     transfer->stage = STAGE_POSTED;
     transfer->is_send = transfer->is_synchronous = transfer->is_cancelled = false;
-    transfer->holds_helper = transfer->is_spill = false;
+    transfer->holds_helper = transfer->is_spill = transfer->combines = false;
     transfer->ticket = 0;
     if (unlikely(data.type))
         object_retain(data.type);
@@ -93,6 +105,17 @@ static inline void transfer_free(struct transfer *transfer)
     transfer_clear(transfer);
     transfer->link.next = (struct list *)spare_transfers;
     spare_transfers = transfer;
+}
+
+void transfer_combine(struct transfer *receive, const void *payload, int64_t bytes);
+
+/* Puts the next bytes of its message in a receive's buffer. */
+ALWAYS_INLINE void transfer_store(struct transfer *receive, const void *payload, int64_t bytes)
+{
+    if (unlikely(receive->combines))
+        transfer_combine(receive, payload, bytes);
+    else
+        cursor_unpack(&receive->data, payload, bytes);
 }
 
 /* Keeps it moving while the application computes. */
