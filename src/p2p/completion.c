@@ -153,7 +153,7 @@ ALWAYS_INLINE int end_all(int count, MPI_Request *handles, MPI_Status *statuses,
         struct request *request = handle_find(KIND_REQUEST, HANDLE_BITS(handles[i]));
         int error = MPI_SUCCESS;
         /* In a long array, what has arrived already needs no listener. */
-        if (request && unlikely(request->state == REQUEST_ACTIVE) && count - i > FEW_REQUESTS)
+        if (request && unlikely(request->state == REQUEST_ACTIVE) && count - i > FEW_REQUESTS && !wait_has_company())
             progress();
         if (unlikely(request ? request->state == REQUEST_ACTIVE : handles[i] != MPI_REQUEST_NULL) &&
             (error = await_rest(count, handles, i)))

@@ -3,19 +3,15 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/settings.h"
+#include "p2p/crowding.h"
 #include "p2p/outbox.h"
 #include "p2p/parking.h"
 #include "p2p/progress.h"
 #include "p2p/rendezvous.h"
 
-#include <sched.h>
-
-enum { SPINS = 512, SPINS_WHEN_SHARING = 8, IDLE_TESTS_BEFORE_YIELD = 16 };
+enum { IDLE_TESTS_BEFORE_YIELD = 16 };
 
 struct waiting waiting = {.parked = LIST_INIT(waiting.parked), .held_back = LIST_INIT(waiting.held_back)};
-
-/* Whether the last yield let something else run. Then whoever this rank waits for may need this very CPU. */
-static _Atomic bool cpu_is_shared;
 
 static bool is_satisfied(struct waiter *waiter)
 {
@@ -49,20 +45,6 @@ void wait_wake_satisfied(void)
             parking_release(waiter);
 }
 
-static void yield(void)
-{
-    /* A yield that runs nothing else takes about as long as the shortest ever seen. */
-    static _Atomic int64_t shortest = MICROSECOND;
-    lock_release_for_long();
-    int64_t start = clock_now();
-    sched_yield();
-    int64_t duration = clock_now() - start;
-    if (duration < load_relaxed(&shortest))
-        store_relaxed(&shortest, duration);
-    store_relaxed(&cpu_is_shared, duration > 2 * load_relaxed(&shortest) + MICROSECOND);
-    lock_acquire();
-}
-
 int64_t wait_sleep_length(int count)
 {
     /* Silence and absence are told by the clock, and tasks poll. */
@@ -83,13 +65,6 @@ void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
     waiting.is_asleep = true;
     lock_release_for_long();
     doorbell_sleep(state, timeout);
-}
-
-static int spins_allowed(void)
-{
-    if (segment.is_crowded || settings.spin_time == 0)
-        return 0;
-    return load_relaxed(&cpu_is_shared) ? SPINS_WHEN_SHARING : SPINS;
 }
 
 static void sleep_as_poller(struct waiter *waiter, int *sleeps)
@@ -116,17 +91,17 @@ static bool poll(struct waiter *waiter)
         if (has_moved)
             spins = sleeps = 0, idle_since = 0;
         bool holds_others_back = !list_is_empty(&waiting.held_back);
-        if (likely(!lock_is_wanted() && !holds_others_back) && (has_moved || spins++ < spins_allowed()))
+        if (likely(!lock_is_wanted() && !holds_others_back) && (has_moved || spins++ < crowding_spins()))
             continue;
         int64_t now = clock_now();
         idle_since = idle_since ? idle_since : now;
         first_idle = first_idle ? first_idle : now;
         if (holds_others_back && parking_should_give_way(waiter->is_hurried ? first_idle : 0, now))
             return false;
-        if (holds_others_back && !lock_is_wanted() && spins++ < spins_allowed() / 4)
+        if (holds_others_back && !lock_is_wanted() && spins++ < crowding_spins() / 4)
             continue;
         if (holds_others_back || lock_is_wanted() || now - idle_since < settings.spin_time * MICROSECOND)
-            yield();
+            crowding_yield();
         else
             sleep_as_poller(waiter, &sleeps);
     }
@@ -136,7 +111,7 @@ void wait_for(struct waiter *waiter)
 {
     waiter->thread = &this_thread;
     waiting.condition_count += waiter->condition != NULL;
-    if (unlikely(load_relaxed(&waiting.poller) || !list_is_empty(&waiting.parked)))
+    if (wait_has_company())
         waiter->is_hurried = parking_is_hurried();
     while (!is_satisfied(waiter)) {
         if (likely(!load_relaxed(&waiting.poller))) {
@@ -150,7 +125,7 @@ void wait_for(struct waiter *waiter)
         parking_park(waiter);
     }
     waiting.condition_count -= waiter->condition != NULL;
-    if (unlikely(load_relaxed(&waiting.poller) || !list_is_empty(&waiting.parked)))
+    if (wait_has_company())
         parking_pass_on(waiter);
 }
 
@@ -171,8 +146,8 @@ void wait_poll_once(void)
     static int idle_tests;
     if (unlikely(!own_area) || progress()) {
         idle_tests = 0;
-    } else if (++idle_tests >= (spins_allowed() == SPINS ? SPINS : IDLE_TESTS_BEFORE_YIELD)) {
+    } else if (++idle_tests >= max64(crowding_spins(), IDLE_TESTS_BEFORE_YIELD)) {
         idle_tests = 0;
-        yield();
+        crowding_yield();
     }
 }

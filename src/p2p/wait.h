@@ -2,6 +2,7 @@
  * on its own word, until what they wait for has happened or it is their turn to poll. */
 #pragma once
 #include "base/list.h"
+#include "base/ordering.h"
 #include "base/thread.h"
 #include "object/request.h"
 
@@ -33,6 +34,12 @@ INTERNAL struct waiting {
     int condition_count, wake_count;
     int cpu_count; /* that the ranks on this host share */
 } waiting;
+
+/* Whether other threads are waiting. */
+static inline bool wait_has_company(void)
+{
+    return unlikely(load_relaxed(&waiting.poller) || !list_is_empty(&waiting.parked));
+}
 
 void waiter_on_done(struct listener *listener);
 

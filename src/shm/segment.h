@@ -19,6 +19,9 @@ struct area {
     uint64_t token;          /* random: names the owner's doorbell, and proves that `pid` means the owner */
     uintptr_t token_address; /* of a copy in the owner's private memory */
 
+    _Alignas(FALSE_SHARING_RANGE) _Atomic int yielded_cpu; /* one more than the CPU that the owner has lately had to
+                                                              share, or 0 */
+
     /* One bit for each writer whose ring the owner does not watch, and has news in. */
     _Alignas(FALSE_SHARING_RANGE) _Atomic bool has_knocks;
     _Atomic uint64_t knocks[];

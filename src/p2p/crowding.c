@@ -1,0 +1,70 @@
+#include "p2p/crowding.h"
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/settings.h"
+#include "shm/inbox.h"
+
+#include <sched.h>
+
+enum { SPINS = 512, SPINS_WHEN_SHARING = 8, SHARED_YIELDS_BEFORE_MOVING = 4 };
+#define TIME_BETWEEN_MOVES (200 * MICROSECOND)
+#define LONGEST_TIME_BETWEEN_MOVES (100 * MILLISECOND)
+
+_Atomic int crowding_spin_limit;
+
+/* Of two ranks on one CPU, only one may leave. */
+static bool shares_cpu_with_senior(int cpu)
+{
+    for (int i = 0; i < inbox.count; i++) {
+        const struct area *other = inbox.channels[i]->area;
+        if (load_relaxed(&other->yielded_cpu) == cpu + 1 && other->token < own_area->token)
+            return true;
+    }
+    return false;
+}
+
+/* Two ranks that yield to each other look cache-hot to the scheduler, which leaves them together for many
+ * milliseconds, beside an idle CPU. Where moving does not help, moves become rare. */
+static void leave_cpu(int cpu, int64_t now)
+{
+    static int64_t last_move, pause = TIME_BETWEEN_MOVES;
+    cpu_set_t allowed, others;
+    if (now - last_move < pause || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    pause = now - last_move < 2 * pause ? min64(2 * pause, LONGEST_TIME_BETWEEN_MOVES) : TIME_BETWEEN_MOVES;
+    last_move = now;
+    others = allowed;
+    CPU_CLR(cpu, &others);
+    store_relaxed(&own_area->yielded_cpu, 0);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+static void note_yield(int64_t duration, int64_t now)
+{
+    /* A yield that runs nothing else takes about as long as the shortest ever seen. */
+    static int64_t shortest = MICROSECOND;
+    static int shared_streak;
+    shortest = min64(shortest, duration);
+    bool was_shared = duration > 2 * shortest + MICROSECOND / 2;
+    int cpu = was_shared ? sched_getcpu() : -1;
+    shared_streak = was_shared ? (int)min64(shared_streak + 1, SHARED_YIELDS_BEFORE_MOVING) : 0;
+    store_relaxed(&crowding_spin_limit, settings.spin_time == 0 ? 0 : was_shared ? SPINS_WHEN_SHARING : SPINS);
+    if (load_relaxed(&own_area->yielded_cpu) != cpu + 1)
+        store_relaxed(&own_area->yielded_cpu, cpu + 1);
+    if (shared_streak == SHARED_YIELDS_BEFORE_MOVING && cpu >= 0 && shares_cpu_with_senior(cpu))
+        leave_cpu(cpu, now);
+}
+
+void crowding_yield(void)
+{
+    bool is_crowded = segment.is_crowded;
+    lock_release_for_long();
+    int64_t start = is_crowded ? 0 : clock_now();
+    sched_yield();
+    int64_t end = is_crowded ? 0 : clock_now();
+    lock_acquire();
+    if (!is_crowded)
+        note_yield(end - start, end);
+}

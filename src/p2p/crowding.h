@@ -1,0 +1,16 @@
+/* Giving way on a CPU that others want. The affinity mask and the cgroup's quota tell at start-up whether this job
+ * alone crowds the host. Other jobs and threads come and go, and show in how long a yield takes. */
+#pragma once
+#include "base/compiler.h"
+#include "base/ordering.h"
+
+/* How many idle rounds to poll before the first yield. */
+INTERNAL _Atomic int crowding_spin_limit;
+
+static inline int crowding_spins(void)
+{
+    return load_relaxed(&crowding_spin_limit);
+}
+
+/* Releases the lock meanwhile. */
+void crowding_yield(void);
