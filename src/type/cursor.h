@@ -52,10 +52,6 @@ ALWAYS_INLINE void cursor_unpack(struct cursor *cursor, const void *packed, int6
 
 void cursor_copy(struct cursor *to, struct cursor *from, int64_t bytes);
 
-/* A stretch of memory, as an offset from the cursor's base. */
-struct run {
-    int64_t offset, length;
-};
-
-/* Lists the runs that hold the next `bytes`, or as many as fit, and moves past them. Returns how many it listed. */
+/* Lists the runs that hold the next `bytes`, or as many as fit, and moves past them. Returns how many it listed.
+ * Offsets are from the cursor's base, and runs that adjoin are listed as one. */
 int cursor_runs(struct cursor *cursor, int64_t bytes, struct run *runs, int capacity);

@@ -6,6 +6,7 @@
 #include "object/error.h"
 #include "type/cursor.h"
 #include "type/kernels.h"
+#include "type/shape.h"
 
 #include <limits.h>
 
@@ -45,11 +46,46 @@ AT_LOAD void predefine(void)
 
 int op_check(const struct op *op, const struct type *type)
 {
+    const struct type *basic = type->basic;
     if (op->code == OP_USER ||
-        (predefined[op->code].classes >> type->class & 1 && reduce_kernels[type->element][op->code]))
+        (basic ? predefined[op->code].classes >> basic->class & 1 : op->code < OP_REPLACE && type->size == 0))
         return MPI_SUCCESS;
     return fail(MPI_ERR_OP, "op is %s, which cannot reduce %s", op->name,
-                object_is_predefined(type) ? type->scope.name : "this datatype");
+                basic ? type_label(basic) : "a datatype that mixes predefined types");
+}
+
+static void reduce_basic(enum op_code code, const void *left, const void *right, void *result, int64_t count,
+                         const struct type *basic)
+{
+    if (likely(basic->element != ELEMENT_NONE))
+        reduce_kernels[basic->element][code](left, right, result, count);
+    else
+        reduce_any_pairs(code, left, right, result, count, basic);
+}
+
+/* Gathers the operands into arrays of the basic type, a cacheful at a time. */
+static NOINLINE void reduce_derived(enum op_code code, const void *left, const void *right, void *result, int64_t count,
+                                    struct type *type)
+{
+    if (type->size == 0)
+        return;
+    struct type *basic = type->basic;
+    struct cursor lefts = cursor_over(left, count, type), rights = cursor_over(right, count, type),
+                  results = cursor_over(result, count, type);
+    int64_t remaining = count * (type->size / basic->size);
+    if (!lefts.type && basic->is_dense) {
+        reduce_basic(code, lefts.base, rights.base, results.base, remaining, basic);
+        return;
+    }
+    _Alignas(CACHE_LINE) char a[4 * KIB], b[4 * KIB];
+    for (int64_t piece; remaining > 0; remaining -= piece) {
+        piece = min64(remaining, (int64_t)sizeof a / basic->extent);
+        struct cursor in_a = cursor_over(a, piece, basic), in_b = cursor_over(b, piece, basic), reduced = in_b;
+        cursor_copy(&in_a, &lefts, piece * basic->size);
+        cursor_copy(&in_b, &rights, piece * basic->size);
+        reduce_basic(code, a, b, b, piece, basic);
+        cursor_copy(&results, &reduced, piece * basic->size);
+    }
 }
 
 static void call_user(const struct op *op, const char *in, char *inout, int64_t count, struct type *type)
@@ -68,7 +104,10 @@ static void call_user(const struct op *op, const char *in, char *inout, int64_t 
 void op_apply(const struct op *op, const void *left, const void *right, void *result, int64_t count, struct type *type)
 {
     if (likely(op->code != OP_USER)) {
-        reduce_kernels[type->element][op->code](left, right, result, count);
+        if (likely(type->basic == type))
+            reduce_basic(op->code, left, right, result, count, type);
+        else
+            reduce_derived(op->code, left, right, result, count, type);
         return;
     }
     if (result != right) {

@@ -29,9 +29,10 @@ struct op {
     MPI_User_function_c *large_function;
 };
 
-/* Returns MPI_ERR_OP, explained, unless the operation can reduce the type. */
+/* Returns MPI_ERR_OP, explained, unless the operation can reduce the type. A predefined operation takes any type
+ * whose `basic` it fits. */
 int op_check(const struct op *op, const struct type *type);
 
 /* result = left op right, for `count` elements. `result` may be `right`, and otherwise overlaps neither.
- * A user's operation runs without the lock, and so only on an application's thread. */
+ * The buffers need no alignment. A user's operation runs without the lock, and so only on an application's thread. */
 void op_apply(const struct op *op, const void *left, const void *right, void *result, int64_t count, struct type *type);

@@ -9,7 +9,7 @@
 void *type_allocate(const struct type *type, int64_t count, void **buffer)
 {
     int64_t reach = max64(count - 1, 0) * type->extent, lowest = type->true_lb + min64(reach, 0);
-    /* Kernels may touch the padding at the end of the last element. */
+    /* A user's operation may touch the padding at the end of the last element. */
     char *block = malloc(max64(llabs(reach) + max64(type->true_extent, type->extent), 1));
     *buffer = (void *)((uintptr_t)block - lowest);
     return block;
@@ -42,6 +42,24 @@ int ferry_get_count(const MPI_Status *status, struct type *datatype, int64_t *co
         *count = bytes == 0 ? 0 : MPI_UNDEFINED;
     else
         *count = bytes % datatype->size == 0 ? bytes / datatype->size : MPI_UNDEFINED;
+    return MPI_SUCCESS;
+}
+
+int ferry_type_extent(struct type *datatype, int64_t *extent)
+{
+    *extent = datatype->extent;
+    return MPI_SUCCESS;
+}
+
+int ferry_type_lb(struct type *datatype, int64_t *displacement)
+{
+    *displacement = datatype->lb;
+    return MPI_SUCCESS;
+}
+
+int ferry_type_ub(struct type *datatype, int64_t *displacement)
+{
+    *displacement = datatype->lb + datatype->extent;
     return MPI_SUCCESS;
 }
 

@@ -1,0 +1,140 @@
+#include "type/copy.h"
+
+#include "base/ordering.h"
+
+#include <string.h>
+
+typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
+
+enum {
+    CHUNK = sizeof(chunk),
+    LARGEST_CHUNKED = 2048, /* beyond this, memcpy earns its call */
+    BLOCKS_AHEAD = 16,
+};
+
+/* How a block is moved: by one move of `width` bytes, by two that overlap, by a loop of chunks, or by memcpy. */
+enum manner { ONCE, TWICE, IN_CHUNKS, BY_CALL };
+
+ALWAYS_INLINE void move_fixed(char *to, const char *from, int width)
+{
+    if (width == CHUNK)
+        *(chunk *)to = *(const chunk *)from;
+    else
+        memcpy(to, from, width);
+}
+
+ALWAYS_INLINE void move(enum direction direction, uintptr_t memory, char *packed, int64_t size, enum manner manner,
+                        int width)
+{
+    char *to = direction == GATHER ? packed : (char *)memory;
+    const char *from = direction == GATHER ? (char *)memory : packed;
+    if (manner == BY_CALL) {
+        memcpy(to, from, size);
+        return;
+    }
+    move_fixed(to, from, width);
+    for (int64_t at = width; manner == IN_CHUNKS && at < size - width; at += width)
+        move_fixed(to + at, from + at, width);
+    if (manner != ONCE)
+        move_fixed(to + size - width, from + size - width, width);
+}
+
+/* Runs `loop(manner, width)` with constants that suit the size. */
+#define BY_SIZE(size, loop)            \
+    if ((size) == 8)                   \
+        loop(ONCE, 8);                 \
+    else if ((size) == 4)              \
+        loop(ONCE, 4);                 \
+    else if ((size) == 16)             \
+        loop(ONCE, 16);                \
+    else if ((size) > LARGEST_CHUNKED) \
+        loop(BY_CALL, 0);              \
+    else if ((size) > 2 * CHUNK)       \
+        loop(IN_CHUNKS, CHUNK);        \
+    else if ((size) > CHUNK)           \
+        loop(TWICE, CHUNK);            \
+    else if ((size) > 16)              \
+        loop(TWICE, 16);               \
+    else if ((size) > 8)               \
+        loop(TWICE, 8);                \
+    else if ((size) > 4)               \
+        loop(TWICE, 4);                \
+    else if ((size) > 1)               \
+        loop(TWICE, 2);                \
+    else                               \
+        loop(ONCE, 1)
+
+ALWAYS_INLINE void strided_loop(enum direction direction, uintptr_t memory, int64_t stride, char *packed, int64_t pitch,
+                                int64_t size, int64_t count, enum manner manner, int width)
+{
+    _Pragma("GCC unroll 4") for (; count > 0; count--, memory += stride, packed += pitch)
+        move(direction, memory, packed, size, manner, width);
+}
+
+ALWAYS_INLINE void indexed_loop(enum direction direction, uintptr_t memory, const int32_t *offsets, char *packed,
+                                int64_t size, int64_t count, enum manner manner, int width)
+{
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++, packed += size)
+        move(direction, memory + offsets[i], packed, size, manner, width);
+}
+
+ALWAYS_INLINE void strided(enum direction direction, uintptr_t memory, int64_t stride, char *packed, int64_t pitch,
+                           int64_t size, int64_t count)
+{
+#define STRIDED(...) strided_loop(direction, memory, stride, packed, pitch, size, count, __VA_ARGS__)
+    BY_SIZE(size, STRIDED);
+}
+
+ALWAYS_INLINE void indexed(enum direction direction, uintptr_t memory, const int32_t *offsets, char *packed,
+                           int64_t size, int64_t count)
+{
+#define INDEXED(...) indexed_loop(direction, memory, offsets, packed, size, count, __VA_ARGS__)
+    BY_SIZE(size, INDEXED);
+}
+
+ALWAYS_INLINE void ragged(enum direction direction, uintptr_t memory, const int64_t *offsets, const int64_t *starts,
+                          char *packed, int64_t count)
+{
+    for (int64_t i = 0, size; i < count; i++, packed += size) {
+        size = starts[i + 1] - starts[i];
+#define RAGGED(...) move(direction, memory + offsets[i], packed, size, __VA_ARGS__)
+        BY_SIZE(size, RAGGED);
+    }
+}
+
+#define KERNELS(name, direction, target)                                                                            \
+    target static void name##_strided(uintptr_t memory, int64_t stride, char *packed, int64_t pitch, int64_t size,  \
+                                      int64_t count)                                                                \
+    {                                                                                                               \
+        strided(direction, memory, stride, packed, pitch, size, count);                                             \
+    }                                                                                                               \
+    target static void name##_indexed(uintptr_t memory, const int32_t *offsets, char *packed, int64_t size,         \
+                                      int64_t count)                                                                \
+    {                                                                                                               \
+        indexed(direction, memory, offsets, packed, size, count);                                                   \
+    }                                                                                                               \
+    target static void name##_ragged(uintptr_t memory, const int64_t *offsets, const int64_t *starts, char *packed, \
+                                     int64_t count)                                                                 \
+    {                                                                                                               \
+        ragged(direction, memory, offsets, starts, packed, count);                                                  \
+    }
+#define KERNEL_SET(set, target)                                                       \
+    KERNELS(set##_gather, GATHER, target)                                             \
+    KERNELS(set##_scatter, SCATTER, target)                                           \
+    static const struct copy_kernels set[] = {                                        \
+        [GATHER] = {set##_gather_strided, set##_gather_indexed, set##_gather_ragged}, \
+        [SCATTER] = {set##_scatter_strided, set##_scatter_indexed, set##_scatter_ragged}}
+
+KERNEL_SET(baseline, );
+const struct copy_kernels *copy_kernels = baseline;
+
+#ifdef __x86_64__
+KERNEL_SET(avx2, __attribute__((target("avx2"))));
+
+AT_LOAD void choose_kernels(void)
+{
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2"))
+        copy_kernels = avx2;
+}
+#endif
