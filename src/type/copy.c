@@ -72,9 +72,9 @@ ALWAYS_INLINE void strided_loop(enum direction direction, uintptr_t memory, int6
 }
 
 ALWAYS_INLINE void indexed_loop(enum direction direction, uintptr_t memory, const int32_t *offsets, char *packed,
-                                int64_t size, int64_t count, enum manner manner, int width)
+                                int64_t pitch, int64_t size, int64_t count, enum manner manner, int width)
 {
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++, packed += size)
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++, packed += pitch)
         move(direction, memory + offsets[i], packed, size, manner, width);
 }
 
@@ -86,9 +86,9 @@ ALWAYS_INLINE void strided(enum direction direction, uintptr_t memory, int64_t s
 }
 
 ALWAYS_INLINE void indexed(enum direction direction, uintptr_t memory, const int32_t *offsets, char *packed,
-                           int64_t size, int64_t count)
+                           int64_t pitch, int64_t size, int64_t count)
 {
-#define INDEXED(...) indexed_loop(direction, memory, offsets, packed, size, count, __VA_ARGS__)
+#define INDEXED(...) indexed_loop(direction, memory, offsets, packed, pitch, size, count, __VA_ARGS__)
     BY_SIZE(size, INDEXED);
 }
 
@@ -108,10 +108,10 @@ ALWAYS_INLINE void ragged(enum direction direction, uintptr_t memory, const int6
     {                                                                                                               \
         strided(direction, memory, stride, packed, pitch, size, count);                                             \
     }                                                                                                               \
-    target static void name##_indexed(uintptr_t memory, const int32_t *offsets, char *packed, int64_t size,         \
-                                      int64_t count)                                                                \
+    target static void name##_indexed(uintptr_t memory, const int32_t *offsets, char *packed, int64_t pitch,        \
+                                      int64_t size, int64_t count)                                                  \
     {                                                                                                               \
-        indexed(direction, memory, offsets, packed, size, count);                                                   \
+        indexed(direction, memory, offsets, packed, pitch, size, count);                                            \
     }                                                                                                               \
     target static void name##_ragged(uintptr_t memory, const int64_t *offsets, const int64_t *starts, char *packed, \
                                      int64_t count)                                                                 \

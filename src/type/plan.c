@@ -5,6 +5,9 @@
 
 /* A step of so few runs is spelled out, so that they merge with their neighbours and one kernel copies them all. */
 enum { UNROLLED_RUNS = 16 };
+/* In a long list, runs of up to this many units on average are cut into units, whose loop has no branch to mispredict.
+ */
+enum { UNITS_PER_RUN = 4, LONG_LIST = 64 };
 
 /* The parts of a body in the making. */
 struct draft {
@@ -67,66 +70,105 @@ static void append(struct draft *draft, struct plan_step step)
         push(draft, (struct plan_step){.offset = runs[i].offset, .count = 1, .size = runs[i].length});
 }
 
-/* Whether the parts differ only in their offsets, which are evenly spaced. */
-static bool is_loop(const struct draft *draft)
+static bool are_alike(const struct draft *draft)
 {
-    const struct plan_step *steps = draft->steps;
-    for (int64_t i = 0; i < draft->count; i++)
-        if (steps[i].count != 1 || steps[i].body != steps[0].body || steps[i].size != steps[0].size ||
-            (i > 1 && steps[i].offset - steps[i - 1].offset != steps[1].offset - steps[0].offset))
+    for (const struct plan_step *first = draft->steps, *step = first; step < first + draft->count; step++)
+        if (step->count != 1 || step->body != first->body || step->size != first->size)
             return false;
     return true;
 }
 
-static enum body_kind kind_of(const struct draft *draft)
+static bool are_evenly_spaced(const struct draft *draft)
 {
-    enum body_kind kind = BODY_BLOCKS;
-    for (const struct plan_step *first = draft->steps, *step = first; step < first + draft->count; step++) {
-        if (!is_run(step))
-            return BODY_STEPS;
-        if (step->size != first->size || llabs(step->offset - first->offset) > INT32_MAX)
-            kind = BODY_RUNS;
+    const struct plan_step *steps = draft->steps;
+    for (int64_t i = 2; i < draft->count; i++)
+        if (steps[i].offset - steps[i - 1].offset != steps[1].offset - steps[0].offset)
+            return false;
+    return true;
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* Fills in a body's kind and counts. Returns its packed size. */
+static int64_t choose_form(const struct draft *draft, struct plan_body *body)
+{
+    const struct plan_step *first = draft->steps;
+    bool are_runs = true, are_near = true;
+    int64_t size = 0, unit = first->size;
+    for (const struct plan_step *step = first; step < first + draft->count; step++) {
+        are_runs &= is_run(step);
+        are_near &= llabs(step->offset - first->offset) <= INT32_MAX - step->size;
+        unit = common_divisor(step->size, unit);
+        size += bytes_of(step);
+        body->run_count += runs_of(step);
     }
-    return kind;
+    body->kind = are_runs ? BODY_RUNS : BODY_STEPS;
+    body->count = draft->count;
+    if (are_near &&
+        (are_alike(draft) || (are_runs && draft->count > LONG_LIST && size / unit <= UNITS_PER_RUN * draft->count))) {
+        body->kind = BODY_BLOCKS;
+        body->count = size / unit;
+        body->block_size = unit;
+        body->block = first->body;
+    }
+    return size;
+}
+
+static void fill_body(struct plan_body *body, const struct draft *draft)
+{
+    for (int64_t i = 0, blocks = 0, start = 0; i < draft->count; i++) {
+        struct plan_step part = draft->steps[i];
+        part.offset -= draft->steps[0].offset;
+        if (body->kind == BODY_BLOCKS) {
+            for (int64_t at = 0; at < part.size; at += body->block_size)
+                body->block_offsets[blocks++] = (int32_t)(part.offset + at);
+            continue;
+        }
+        if (body->kind == BODY_RUNS)
+            body->run_offsets[i] = part.offset;
+        else
+            body->steps[i] = part;
+        body->starts[i] = start;
+        body->starts[i + 1] = start += bytes_of(&part);
+    }
 }
 
 /* Returns one repeat of a new body that holds the parts. */
 static struct plan_step enclose(struct draft *draft)
 {
     static const size_t part_sizes[] = {sizeof(int32_t), sizeof(int64_t), sizeof(struct plan_step)};
-    enum body_kind kind = kind_of(draft);
-    int64_t count = draft->count, start_count = kind == BODY_BLOCKS ? 0 : count + 1;
-    struct plan_body *body = malloc(sizeof *body + start_count * sizeof *body->starts + count * part_sizes[kind]);
+    struct plan_body form = {.next_owned = draft->plan->owned};
+    int64_t size = choose_form(draft, &form), start_count = form.kind == BODY_BLOCKS ? 0 : form.count + 1;
+    struct plan_body *body =
+        malloc(sizeof form + start_count * sizeof *form.starts + form.count * part_sizes[form.kind]);
     if (!body) {
         draft->failed = true;
         return (struct plan_step){0};
     }
-    int64_t *starts = (int64_t *)(body + 1);
-    *body = (struct plan_body){
-        draft->plan->owned, kind, count, 0, draft->steps[0].size, starts, {(void *)(starts + start_count)}};
+    form.starts = (int64_t *)(body + 1);
+    form.run_offsets = form.starts + start_count;
+    *body = form;
+    fill_body(body, draft);
     draft->plan->owned = body;
-
-    struct plan_step whole = {.offset = draft->steps[0].offset, .count = 1, .body = body};
-    for (int64_t i = 0; i < count; i++) {
-        struct plan_step part = draft->steps[i];
-        part.offset -= whole.offset;
-        if (kind == BODY_BLOCKS)
-            body->block_offsets[i] = (int32_t)part.offset;
-        else if (kind == BODY_RUNS)
-            body->run_offsets[i] = part.offset;
-        else
-            body->steps[i] = part;
-        if (kind != BODY_BLOCKS) {
-            starts[i] = whole.size;
-            starts[i + 1] = whole.size + bytes_of(&part);
-        }
-        whole.size += bytes_of(&part);
-        body->run_count += runs_of(&part);
-    }
-    return whole;
+    return (struct plan_step){.offset = draft->steps[0].offset, .count = 1, .size = size, .body = body};
 }
 
-/* `owner` stands for the plan, and takes any failure. */
+/* The same bytes, as a step of one repeat. `owner` stands for the plan, and takes any failure. */
+static struct plan_step as_one(struct draft *owner, struct plan_step step)
+{
+    if (step.count == 1)
+        return step;
+    struct draft inner = {.plan = owner->plan};
+    append(&inner, step);
+    step = inner.failed || inner.count == 0 ? (struct plan_step){0} : enclose(&inner);
+    owner->failed |= inner.failed;
+    free(inner.steps);
+    return step;
+}
+
 static struct plan_step repeat(struct draft *owner, struct plan_step step, int64_t count, int64_t stride)
 {
     int64_t period;
@@ -138,13 +180,7 @@ static struct plan_step repeat(struct draft *owner, struct plan_step step, int64
         step.count *= count;
         return step;
     }
-    if (step.count > 1) {
-        struct draft inner = {.plan = owner->plan};
-        append(&inner, step);
-        step = inner.failed || inner.count == 0 ? (struct plan_step){0} : enclose(&inner);
-        owner->failed |= inner.failed;
-        free(inner.steps);
-    }
+    step = as_one(owner, step);
     if (!step.body && step.size == stride)
         return (struct plan_step){.offset = step.offset, .count = 1, .size = count * step.size};
     return (struct plan_step){step.offset, count, stride, step.size, step.body};
@@ -159,6 +195,30 @@ static struct plan_step block_step(struct draft *draft, const struct shape *shap
     return step;
 }
 
+/* Whether the shape picks a few elements here and there, of one type with gaps. They make a list of like parts. */
+static bool picks_elements(const struct shape *shape)
+{
+    const struct type *child = shape->child;
+    if (!child || shape_is_regular(shape) || shape->count <= UNROLLED_RUNS || child->is_contiguous)
+        return false;
+    int64_t elements = 0;
+    for (int64_t block = 0; block < shape->count; block++)
+        elements += shape_length(shape, block);
+    return elements <= UNROLLED_RUNS * shape->count;
+}
+
+static void push_elements(struct draft *draft, const struct shape *shape)
+{
+    const struct plan_step element = as_one(draft, shape->child->plan.element);
+    for (int64_t block = 0; block < shape->count; block++) {
+        for (int64_t i = 0; i < shape_length(shape, block); i++) {
+            struct plan_step step = element;
+            step.offset += shape_displacement(shape, block) * shape_unit(shape) + i * shape->child->extent;
+            push(draft, step);
+        }
+    }
+}
+
 static struct plan_step shape_step(struct draft *draft, const struct shape *shape)
 {
     int64_t looped = shape_is_regular(shape) ? shape->count - (shape->shortfall > 0) : 0;
@@ -169,14 +229,20 @@ static struct plan_step shape_step(struct draft *draft, const struct shape *shap
             return loop;
         append(draft, loop);
     }
-    for (int64_t block = looped; block < shape->count && !draft->failed; block++)
-        append(draft, block_step(draft, shape, block));
+    if (picks_elements(shape)) {
+        push_elements(draft, shape);
+    } else {
+        for (int64_t block = looped; block < shape->count && !draft->failed; block++)
+            append(draft, block_step(draft, shape, block));
+    }
     if (draft->failed || draft->count == 0)
         return (struct plan_step){0};
     struct plan_step first = draft->steps[0];
     if (draft->count == 1)
         return first;
-    return is_loop(draft) ? repeat(draft, first, draft->count, draft->steps[1].offset - first.offset) : enclose(draft);
+    return are_alike(draft) && are_evenly_spaced(draft)
+               ? repeat(draft, first, draft->count, draft->steps[1].offset - first.offset)
+               : enclose(draft);
 }
 
 /* Apart from plan_compile, so that its frame is not part of the recursion. */

@@ -11,7 +11,7 @@ struct plan_step {
 };
 
 enum body_kind {
-    BODY_BLOCKS, /* runs of one length */
+    BODY_BLOCKS, /* alike but for their offsets */
     BODY_RUNS,
     BODY_STEPS,
 };
@@ -23,7 +23,8 @@ struct plan_body {
     int64_t count;
     int64_t run_count; /* before any merging across parts */
     int64_t block_size;
-    int64_t *starts; /* but for BODY_BLOCKS: where each part, and then the end, lies in the packed form */
+    const struct plan_body *block; /* of BODY_BLOCKS: what each holds, or NULL for one run */
+    int64_t *starts;               /* but for BODY_BLOCKS: where each part, and then the end, lies in the packed form */
     union {
         int32_t *block_offsets;
         int64_t *run_offsets;
@@ -64,6 +65,20 @@ static inline int64_t body_start(const struct plan_body *body, int64_t part)
 static inline int64_t body_offset(const struct plan_body *body, int64_t part)
 {
     return body->kind == BODY_BLOCKS ? body->block_offsets[part] : body->run_offsets[part];
+}
+
+static inline struct plan_step body_part(const struct plan_body *body, int64_t part)
+{
+    if (body->kind == BODY_STEPS)
+        return body->steps[part];
+    return (struct plan_step){body_offset(body, part), 1, 0, body_start(body, part + 1) - body_start(body, part),
+                              body->block};
+}
+
+/* Whether every part is one run. */
+static inline bool body_is_flat(const struct plan_body *body)
+{
+    return body->kind != BODY_STEPS && !body->block;
 }
 
 /* A stretch of memory. */

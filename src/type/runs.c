@@ -22,8 +22,9 @@ static bool list_body(const struct plan_body *body, int64_t origin, int64_t posi
     for (int64_t part = body_find(body, position), end = position + bytes, piece; position < end; part++) {
         int64_t within = position - body_start(body, part);
         piece = min64(body_start(body, part + 1), end) - position;
-        if (body->kind == BODY_STEPS ? !step_list_runs(&body->steps[part], origin, within, piece, list)
-                                     : !add_run(list, origin + body_offset(body, part) + within, piece))
+        struct plan_step step = body_part(body, part);
+        if (body_is_flat(body) ? !add_run(list, origin + step.offset + within, piece)
+                               : !step_list_runs(&step, origin, within, piece, list))
             return false;
         position += piece;
     }

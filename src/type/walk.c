@@ -6,6 +6,8 @@ enum {
     MOST_COLUMNS = 64,
     TILE_BYTES = 4096, /* of memory, which stays in the first-level cache while each column is copied */
     FEWEST_ROWS = 8,
+    MOST_ROWS = 128,
+    FAR_STRIDE = 1024,
 };
 
 static void walk_step(enum direction direction, const struct plan_step *step, uintptr_t memory, int64_t position,
@@ -16,13 +18,87 @@ static void copy_run(enum direction direction, uintptr_t memory, char *packed, i
     copy_bytes(direction == GATHER ? packed : (char *)memory, direction == GATHER ? (char *)memory : packed, bytes);
 }
 
+/* Like things in memory: `stride` apart, or else at `offsets`. They pack to `size` bytes each. */
+struct rows {
+    uintptr_t memory;
+    const int32_t *offsets;
+    int64_t stride, size, count;
+};
+
+static void copy_rows(enum direction direction, const struct plan_body *body, const struct rows *rows, char *packed);
+
+/* Copies `bytes` at `offset` in each of some rows. */
+static void copy_column(enum direction direction, const struct rows *rows, int64_t first, int64_t count, int64_t offset,
+                        char *packed, int64_t bytes)
+{
+    const struct copy_kernels *kernels = &copy_kernels[direction];
+    packed += first * rows->size;
+    if (rows->offsets)
+        kernels->indexed(rows->memory + offset, rows->offsets + first, packed, rows->size, bytes, count);
+    else
+        kernels->strided(rows->memory + offset + first * rows->stride, rows->stride, packed, rows->size, bytes, count);
+}
+
+/* Structs go member by member, so that each inner loop moves blocks of one size. */
+static void copy_structs(enum direction direction, const struct plan_body *body, const struct rows *rows, char *packed)
+{
+    int64_t tile = clamp64(TILE_BYTES / max64(llabs(rows->stride), rows->size), FEWEST_ROWS, MOST_ROWS);
+    for (int64_t first = 0; first < rows->count; first += tile) {
+        for (int64_t part = 0; part < body->count; part++) {
+            int64_t start = body_start(body, part);
+            copy_column(direction, rows, first, min64(tile, rows->count - first), body_offset(body, part),
+                        packed + start, body_start(body, part + 1) - start);
+        }
+    }
+}
+
+/* Whether neighbouring rows share cache lines and a row's own blocks do not, as the columns of a matrix do. */
+static bool is_transposition(const struct plan_body *body, const struct rows *rows)
+{
+    return body->kind == BODY_STEPS && body->count == 1 && !body->steps->body &&
+           llabs(body->steps->stride) >= FAR_STRIDE && !rows->offsets && llabs(rows->stride) < CACHE_LINE &&
+           rows->count >= FEWEST_ROWS / 2;
+}
+
+static void copy_transposed(enum direction direction, const struct plan_step *row, const struct rows *rows,
+                            char *packed)
+{
+    for (int64_t first = 0; first < rows->count; first += FEWEST_ROWS)
+        for (int64_t i = 0; i < row->count; i++)
+            copy_column(direction, rows, first, min64(FEWEST_ROWS, rows->count - first), row->offset + i * row->stride,
+                        packed + i * row->size, row->size);
+}
+
 static void copy_parts(enum direction direction, const struct plan_body *body, uintptr_t memory, int64_t first,
                        int64_t count, char *packed)
 {
-    if (body->kind == BODY_BLOCKS)
-        copy_kernels[direction].indexed(memory, body->block_offsets + first, packed, body->block_size, count);
-    else
+    if (body->kind == BODY_BLOCKS) {
+        copy_rows(direction, body->block,
+                  &(struct rows){memory, body->block_offsets + first, 0, body->block_size, count}, packed);
+    } else if (body->kind == BODY_RUNS) {
         copy_kernels[direction].ragged(memory, body->run_offsets + first, body->starts + first, packed, count);
+    } else {
+        for (const struct plan_step *step = body->steps + first; count > 0; count--, step++) {
+            copy_rows(direction, step->body,
+                      &(struct rows){memory + step->offset, NULL, step->stride, step->size, step->count}, packed);
+            packed += step->count * step->size;
+        }
+    }
+}
+
+static void copy_rows(enum direction direction, const struct plan_body *body, const struct rows *rows, char *packed)
+{
+    if (!body) {
+        copy_column(direction, rows, 0, rows->count, 0, packed, rows->size);
+    } else if (body_is_flat(body) && body->count <= min64(rows->count, MOST_COLUMNS)) {
+        copy_structs(direction, body, rows, packed);
+    } else if (is_transposition(body, rows)) {
+        copy_transposed(direction, body->steps, rows, packed);
+    } else {
+        for (int64_t i = 0; i < rows->count; i++)
+            copy_parts(direction, body, rows->memory + (rows->offsets ? rows->offsets[i] : i * rows->stride), 0,
+                       body->count, packed + i * rows->size);
+    }
 }
 
 static void walk_body(enum direction direction, const struct plan_body *body, uintptr_t memory, int64_t position,
@@ -30,12 +106,11 @@ static void walk_body(enum direction direction, const struct plan_body *body, ui
 {
     int64_t part = body_find(body, position), end = position + bytes;
     while (position < end) {
-        int64_t within = position - body_start(body, part), piece = min64(body_start(body, part + 1), end) - position;
-        int64_t next = part + 1;
-        if (body->kind == BODY_STEPS) {
-            walk_step(direction, &body->steps[part], memory, within, packed, piece);
-        } else if (within > 0 || position + piece == end) {
-            copy_run(direction, memory + body_offset(body, part) + within, packed, piece);
+        int64_t within = position - body_start(body, part), next = part + 1, piece;
+        if (within > 0 || body_start(body, next) > end) {
+            struct plan_step step = body_part(body, part);
+            piece = min64(body_start(body, next), end) - position;
+            walk_step(direction, &step, memory, within, packed, piece);
         } else {
             next = end == body_start(body, body->count) ? body->count : body_find(body, end);
             piece = body_start(body, next) - position;
@@ -44,43 +119,6 @@ static void walk_body(enum direction direction, const struct plan_body *body, ui
         part = next;
         position += piece;
         packed += piece;
-    }
-}
-
-/* An array of structs goes member by member, so that each inner loop moves blocks of one size. */
-static void copy_columns(enum direction direction, const struct plan_step *step, uintptr_t memory, char *packed,
-                         int64_t count)
-{
-    const struct plan_body *body = step->body;
-    int64_t tile = max64(TILE_BYTES / max64(llabs(step->stride), step->size), FEWEST_ROWS);
-    for (int64_t rows; count > 0; count -= rows, memory += rows * step->stride, packed += rows * step->size) {
-        rows = min64(count, tile);
-        for (int64_t part = 0; part < body->count; part++) {
-            int64_t start = body_start(body, part);
-            copy_kernels[direction].strided(memory + body_offset(body, part), step->stride, packed + start, step->size,
-                                            body_start(body, part + 1) - start, rows);
-        }
-    }
-}
-
-/* Copies whole repeats. */
-static void copy_repeats(enum direction direction, const struct plan_step *step, uintptr_t memory, char *packed,
-                         int64_t count)
-{
-    const struct plan_body *body = step->body;
-    if (!body) {
-        copy_kernels[direction].strided(memory, step->stride, packed, step->size, step->size, count);
-    } else if (body->kind != BODY_STEPS && body->count <= min64(count, MOST_COLUMNS)) {
-        copy_columns(direction, step, memory, packed, count);
-    } else {
-        for (; count > 0; count--, memory += step->stride, packed += step->size) {
-            if (body->kind != BODY_STEPS)
-                copy_parts(direction, body, memory, 0, body->count, packed);
-            for (int64_t part = 0; body->kind == BODY_STEPS && part < body->count; part++) {
-                const struct plan_step *inner = &body->steps[part];
-                copy_repeats(direction, inner, memory + inner->offset, packed + body->starts[part], inner->count);
-            }
-        }
     }
 }
 
@@ -94,7 +132,7 @@ static void walk_step(enum direction direction, const struct plan_step *step, ui
         if (piece == step->size) {
             repeats = bytes / step->size;
             piece = repeats * step->size;
-            copy_repeats(direction, step, memory, packed, repeats);
+            copy_rows(direction, step->body, &(struct rows){memory, NULL, step->stride, step->size, repeats}, packed);
         } else if (step->body) {
             walk_body(direction, step->body, memory, within, packed, piece);
         } else {

@@ -2,7 +2,7 @@
 #pragma once
 #include "check.h"
 
-enum { MOST_ENTRIES = 6000, MOST_BLOCKS = 40 };
+enum { MOST_ENTRIES = 6000, MOST_BLOCKS = 90 };
 
 struct model {
     MPI_Datatype type;
@@ -87,7 +87,7 @@ static inline int random_count(void)
 static inline void make_vector(struct model *model, const struct model *child)
 {
     int count = random_count(), length = between(0, 30) ? random_count() : 300,
-        stride = between(0, 3) ? between(-9, 40) : length;
+        stride = between(0, 3) ? between(-9, between(0, 3) ? 40 : 1500) : length;
     bool in_bytes = between(0, 1);
     for (int i = 0; i < count; i++)
         add_block(model, child, (long)i * stride * (in_bytes ? 1 : extent_of(child)), length);
