@@ -50,6 +50,7 @@ foreach(source ${programs})
         add_run(${program} ${source} ${run})
     endforeach()
 endforeach()
+target_link_libraries(tools-pmix_launcher PRIVATE PkgConfig::PMIX)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(script ${scripts})

@@ -7,6 +7,7 @@ endforeach()
 
 configure_file(mpicc ${PROJECT_BINARY_DIR}/bin/mpicc COPYONLY)
 file(CREATE_LINK mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun SYMBOLIC)
+install(FILES mpiexec/mpiexec.1 DESTINATION share/man/man1)
 install(PROGRAMS mpicc DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/bin/mpirun DESTINATION bin)
 

@@ -6,6 +6,7 @@
 #include "base/pmi_line.h"
 #include "base/random.h"
 #include "base/say.h"
+#include "boot/detect.h"
 
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -46,12 +47,31 @@ static void buffer_by_line(void)
         setvbuf(stdin, NULL, _IOLBF, 0);
 }
 
+static int compare_ints(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+/* A launcher's numbers have gaps where the job leaves hosts out. */
+static void renumber_hosts(void)
+{
+    int *known = memcpy(must_allocate(job.size * sizeof(int)), job.hosts, job.size * sizeof(int));
+    qsort(known, job.size, sizeof(int), compare_ints);
+    for (int i = 1; i < job.size; i++)
+        if (known[i] != known[job.host_count - 1])
+            known[job.host_count++] = known[i];
+    for (int rank = 0; rank < job.size; rank++)
+        job.hosts[rank] =
+            (int)((int *)bsearch(&job.hosts[rank], known, job.host_count, sizeof(int), compare_ints) - known);
+    free(known);
+}
+
 static void find_local_ranks(void)
 {
     job.local_rank = job.rank;
     job.local_size = job.size;
-    for (int rank = 0; rank < job.size; rank++)
-        job.host_count = (int)max64(job.host_count, job_host_of(rank) + 1);
+    if (job.hosts)
+        renumber_hosts();
     if (job.host_count == 1) {
         free(job.hosts);
         job.hosts = NULL;
@@ -67,11 +87,14 @@ static void find_local_ranks(void)
 
 bool job_connect(void)
 {
-    if (getenv("PMI_FD")) {
+    const struct launcher *launcher;
+    if (!launcher_detect(&launcher))
+        return false;
+    if (launcher) {
         hold_lifeline();
-        if (!pmi_launcher.connect())
+        if (!launcher->connect())
             return false;
-        job.launcher = &pmi_launcher;
+        launcher_hide_from_children();
         buffer_by_line();
     }
     say_rank = job.rank;
@@ -142,9 +165,12 @@ void job_abort(int code)
     _exit(code != 0 && code % 256 == 0 ? EXIT_FAILURE : code);
 }
 
-static int compare_ints(const void *a, const void *b)
+void job_stand_apart(void)
 {
-    return *(const int *)a - *(const int *)b;
+    job.local_ranks = must_reallocate(job.local_ranks, sizeof(int));
+    job.local_ranks[0] = job.rank;
+    job.local_rank = 0;
+    job.local_size = 1;
 }
 
 int job_local_rank_of(int rank)

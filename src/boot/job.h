@@ -8,10 +8,10 @@ struct job {
     uint64_t id; /* random, and no secret */
     uint8_t secret[JOB_SECRET_SIZE];
     int rank, size;
-    int local_rank, local_size; /* among the ranks on this host */
+    int local_rank, local_size; /* among the ranks that share this one's segment: as a rule, all on its host */
     int host_count;
     int *hosts;                      /* each rank's host, numbered from 0; NULL when there is one host */
-    int *local_ranks;                /* the ranks on this host, in order; NULL when there is one host */
+    int *local_ranks;                /* those ranks, in order; NULL when they are the whole job */
     const struct launcher *launcher; /* NULL for a process that was started alone */
     int launcher_pid;                /* an ancestor of all the ranks on this host, or 0 */
 };
@@ -38,5 +38,9 @@ static inline int job_rank_of_local(int local_rank)
     return job.local_ranks ? job.local_ranks[local_rank] : local_rank;
 }
 
-/* Returns -1 for a rank on another host. */
+/* Leaves this rank the only local one. All the ranks on a host do so, or none. The hosts stay as they are, since ranks
+ * elsewhere do not hear of it. */
+void job_stand_apart(void);
+
+/* Returns -1 for a rank that does not share this one's segment. Both ranks get the same answer. */
 int job_local_rank_of(int rank);

@@ -3,7 +3,8 @@
 #include "base/compiler.h"
 
 struct launcher {
-    /* Fills in the job's rank and size, and which rank is on which host. */
+    /* Fills in the job's launcher as soon as it can take an abort, and then the rank, the size, and which rank is on
+     * which host. */
     bool (*connect)(void);
     /* Keys are made unique by the rank that puts them. Values are text without spaces, of up to 900 bytes. */
     bool (*put)(const char *key, const char *value);
@@ -17,4 +18,4 @@ struct launcher {
     void (*disconnect)(void);
 };
 
-INTERNAL const struct launcher pmi_launcher;
+INTERNAL const struct launcher pmi_launcher, pmix_launcher;

@@ -94,9 +94,8 @@ static bool pmi_connect(void)
     if (!ask("response_to_init", "cmd=init pmi_version=1 pmi_subversion=1\n") ||
         !ask("my_kvsname", "cmd=get_my_kvsname\n"))
         return false;
+    job.launcher = &pmi_launcher;
     snprintf(store, sizeof store, "%s", pmi_line_field(&reply, "kvsname"));
-    /* An MPI program that this one runs is a job of its own, and must not talk on a descriptor that it lacks. */
-    unsetenv("PMI_FD");
     return learn_hosts();
 }
 

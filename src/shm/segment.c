@@ -1,17 +1,23 @@
 #include "shm/segment.h"
 
 #include "base/abstract_socket.h"
+#include "base/clock.h"
+#include "base/futex.h"
 #include "base/random.h"
 #include "base/say.h"
 #include "boot/job.h"
 #include "shm/ring.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, GIVEN_UP = 1 << 30 };
+
+/* Every rank has passed the exchange, so if none arrives for this long, those that are left cannot. */
+#define HAND_OVER_PATIENCE (3 * SECOND)
 
 struct segment segment;
 struct area *own_area;
@@ -64,36 +70,60 @@ static bool pass_memory(int socket, bool sends)
     return true;
 }
 
+static bool create_memory(void)
+{
+    memory_fd = memfd_create("ferry", MFD_CLOEXEC);
+    return (memory_fd >= 0 && ftruncate(memory_fd, (off_t)segment.size) == 0) ||
+           explain("cannot create shared memory: %m");
+}
+
+static bool map_memory(void)
+{
+    segment.base = mmap(NULL, segment.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory_fd, 0);
+    if (segment.base == MAP_FAILED)
+        return explain("cannot map %zu MiB of shared address space: %m", segment.size >> 20);
+    close(memory_fd);
+    /* A core dump would fill in every page of it. */
+    madvise(segment.base, segment.size, MADV_DONTDUMP);
+    return true;
+}
+
 bool segment_offer(void)
 {
     lay_out(job.local_size);
     if (job.local_rank != 0)
         return true;
-    memory_fd = memfd_create("ferry", MFD_CLOEXEC);
-    if (memory_fd < 0 || ftruncate(memory_fd, (off_t)segment.size) != 0)
-        return explain("cannot create shared memory: %m");
+    if (!create_memory())
+        return false;
     if (job.local_size == 1)
         return true;
     uint64_t id = random_word();
     struct abstract_address name = abstract_address("segment", id);
-    listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (listener < 0 || bind(listener, &name.address, name.length) != 0 || listen(listener, job.local_size) != 0)
-        return explain("cannot open a socket to share memory through: %m");
+    listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (bind(listener, &name.address, name.length) != 0 || listen(listener, job.local_size) != 0) {
+        close(listener);
+        listener = -1;
+    }
     return job_put("segment", &id, sizeof id);
 }
 
-static bool hand_out(void)
+static void hand_out(void)
 {
-    for (int served = 1; served < job.local_size;) {
-        int client = TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
-        if (client < 0)
-            return explain("cannot hand shared memory to the other ranks: %m");
-        served += is_same_user(client) && pass_memory(client, true);
+    int64_t deadline = clock_now() + HAND_OVER_PATIENCE;
+    for (int served = 1; listener >= 0 && served < job.local_size;) {
+        bool is_late = clock_now() > deadline;
+        poll(&(struct pollfd){listener, POLLIN}, 1, 100);
+        int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+        bool is_served = client >= 0 && is_same_user(client) && pass_memory(client, true);
         close(client);
+        if (is_served) {
+            served++;
+            deadline = clock_now() + HAND_OVER_PATIENCE;
+        } else if (is_late) {
+            break;
+        }
     }
-    if (listener >= 0)
-        close(listener);
-    return true;
+    close(listener);
 }
 
 static bool fetch(void)
@@ -103,23 +133,52 @@ static bool fetch(void)
         return false;
     struct abstract_address name = abstract_address("segment", id);
     int server = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool has_memory = (TEMP_FAILURE_RETRY(connect(server, &name.address, name.length)) == 0 && is_same_user(server) &&
-                       pass_memory(server, false)) ||
-                      explain("cannot get shared memory from rank %d: %m", job_rank_of_local(0));
+    if (TEMP_FAILURE_RETRY(connect(server, &name.address, name.length)) == 0 && is_same_user(server))
+        pass_memory(server, false);
     close(server);
-    return has_memory;
+    return true;
+}
+
+/* Every rank that has the segment gets the same answer, since giving up and the last arrival change one word. */
+static bool do_all_arrive(void)
+{
+    _Atomic uint32_t *arrivals = &segment_area(0)->arrivals;
+    uint32_t all = job.local_size, seen = ++*arrivals;
+    if (seen == all)
+        futex_wake(arrivals, ACROSS_PROCESSES);
+    for (int64_t deadline = clock_now() + HAND_OVER_PATIENCE; seen < all;) {
+        futex_wait(arrivals, seen, 100 * MILLISECOND, ACROSS_PROCESSES);
+        if (*arrivals != seen)
+            deadline = clock_now() + HAND_OVER_PATIENCE;
+        else if (clock_now() > deadline)
+            atomic_compare_exchange_strong(arrivals, &seen, GIVEN_UP);
+        seen = *arrivals;
+    }
+    return seen == all;
+}
+
+static bool stand_apart(void)
+{
+    if (job.local_rank == 0)
+        say("not all ranks on this host can share memory with this one, so they use TCP. Are they in different "
+            "containers, or run by different users?");
+    if (segment.base)
+        munmap(segment.base, segment.size);
+    job_stand_apart();
+    return segment_offer() && map_memory();
 }
 
 bool segment_attach(void)
 {
-    if (!(job.local_rank == 0 ? hand_out() : fetch()))
+    if (job.local_rank == 0)
+        hand_out();
+    else if (!fetch())
         return false;
-    segment.base = mmap(NULL, segment.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory_fd, 0);
-    if (segment.base == MAP_FAILED)
-        return explain("cannot map %zu MiB of shared address space: %m", segment.size >> 20);
-    close(memory_fd);
-    /* A core dump would fill in every page of it. */
-    madvise(segment.base, segment.size, MADV_DONTDUMP);
+    bool has_memory = memory_fd >= 0;
+    if (has_memory && !map_memory())
+        return false;
+    if (!(has_memory && do_all_arrive()) && !stand_apart())
+        return false;
     own_area = segment_area(job.local_rank);
     own_area->pid = getpid();
     own_area->token = private_token = random_word();

@@ -14,7 +14,8 @@ enum { FRAGMENT_SPACE = 16 << 20 };
 struct area {
     /* Every sender reads this line, and it changes only when the owner sleeps. */
     _Alignas(FALSE_SHARING_RANGE) _Atomic uint32_t sleep_state;
-    _Atomic bool is_closed; /* the owner has finalized, and reads no more */
+    _Atomic bool is_closed;    /* the owner has finalized, and reads no more */
+    _Atomic uint32_t arrivals; /* in the first area: the ranks that have mapped the segment */
     pid_t pid;
     uint64_t token;          /* random: names the owner's doorbell, and proves that `pid` means the owner */
     uintptr_t token_address; /* of a copy in the owner's private memory */
@@ -39,7 +40,9 @@ struct segment {
 INTERNAL struct segment segment;
 INTERNAL struct area *own_area;
 
-/* Start-up, before and after the exchange with the launcher. Each explains its failure and returns false. */
+/* Start-up, before and after the exchange with the launcher. Each explains its failure and returns false.
+ * Where the segment cannot be handed to every rank on the host, each of them stands apart (job_stand_apart), with a
+ * segment of its own. job_local_rank_of then sends them to the network. */
 bool segment_offer(void);
 bool segment_attach(void);
 

@@ -54,6 +54,8 @@ int main(int argc, char **argv)
         _exit(0);
     if (is_last && strcmp(scene, "misuse") == 0)
         MPI_Send(NULL, 0, MPI_INT, 99, 0, WORLD);
+    if (is_last && strcmp(scene, "nest") == 0)
+        CHECK_EQUAL(system(argv[0]), 0); /* NOLINT(cert-env33-c) */
     while (strcmp(scene, "linger") == 0)
         pause();
     MPI_Finalize();

@@ -6,7 +6,8 @@
 #include "base/pmi_line.h"
 #include "boot/process_mapping.h"
 
-static const char *const samples[] = {"(vector,(0,2,2),(2,1,1))", "cmd=get_result rc=0 value=a=b\n"};
+static const char *const samples[] = {"(vector,(0,2,2),(2,1,1))", "cmd=get_result rc=0 value=a=b\n",
+                                      "(vector,3,[0,(1,1,2)]x2)"};
 
 static void known_answers(void)
 {
@@ -14,6 +15,8 @@ static void known_answers(void)
     CHECK(process_mapping_parse(samples[0], hosts, 7));
     CHECK(memcmp(hosts, (int[]){0, 0, 1, 1, 2, 0, 0}, sizeof hosts) == 0);
     CHECK(!process_mapping_parse("(vector,(0,0,0))", hosts, 7) && !process_mapping_parse("(vector,(0,1", hosts, 7));
+    CHECK(process_mapping_parse(samples[2], hosts, 7));
+    CHECK(memcmp(hosts, (int[]){3, 0, 1, 1, 0, 1, 1}, sizeof hosts) == 0);
     struct pmi_line line;
     pmi_line_parse(&line, (char[]){"cmd=x  stray value=a=b\n"});
     CHECK(strcmp(pmi_line_field(&line, "value"), "a=b") == 0 && !*pmi_line_field(&line, "rc"));
@@ -21,10 +24,10 @@ static void known_answers(void)
 
 static void mutations(void)
 {
-    static const char alphabet[] = "(),0123456789= \n-\xff";
+    static const char alphabet[] = "()[]x,0123456789= \n-\xff";
     uint64_t seed = 3;
     for (int round = 0; round < 200000; round++) {
-        char *text = strdup(samples[round % 2]);
+        char *text = strdup(samples[round % LENGTH(samples)]);
         size_t length = strlen(text);
         for (int edits = 1 + round % 5; edits > 0; edits--)
             text[random_below(&seed, length)] = alphabet[random_below(&seed, sizeof alphabet)];

@@ -24,12 +24,6 @@ struct child {
     volatile bool is_folder_at_fault;
 };
 
-static void add_all(struct variables *to, const struct variables *from)
-{
-    for (int i = 0; i < from->count; i++)
-        variables_set(to, from->items[i]);
-}
-
 static void make_environment(struct child *child, int rank)
 {
     const struct {
@@ -53,8 +47,8 @@ static void make_environment(struct child *child, int rank)
         environment->count++;
     size_t bytes = (environment->count + 1) * sizeof(char *);
     environment->items = memcpy(must_allocate(bytes), environ, bytes);
-    add_all(environment, &options.variables);
-    add_all(environment, &child->program->variables);
+    variables_set_all(environment, &options.variables);
+    variables_set_all(environment, &child->program->variables);
     for (int i = 0; i < NUMBERED_VARIABLES; i++) {
         snprintf(child->numbered[i], sizeof child->numbered[i], "%s=%d", numbers[i].name, numbers[i].value);
         variables_set(environment, child->numbered[i]);

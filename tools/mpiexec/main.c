@@ -2,6 +2,7 @@
 #include "crew.h"
 #include "job.h"
 #include "placement.h"
+#include "remote.h"
 
 #include "base/clock.h"
 #include "base/cpus.h"
@@ -14,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_TIMEOUT = 124 };
+enum { EXIT_TIMEOUT = 124, MOST_LOCAL_RANKS = 1 << 16 };
 
 static int signal_fd;
 static int64_t deadline;
@@ -24,8 +25,10 @@ static void plan_ranks(void)
     for (int i = 0; i < options.program_count; i++) {
         struct program *program = &options.programs[i];
         if (program->ranks == 0)
-            program->ranks = options.program_count == 1 ? cpus_for_job(0) : 1;
+            program->ranks = options.ranks_per_host ? options.ranks_per_host : cpus_for_job(0);
         job.size += program->ranks;
+        if (job.size > MOST_LOCAL_RANKS)
+            refuse("a host can run %d ranks at most", MOST_LOCAL_RANKS);
     }
     job.ranks = must_allocate(job.size * sizeof *job.ranks);
     for (int i = 0, number = 0; i < options.program_count; i++) {
@@ -116,6 +119,8 @@ static void fill_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     options_parse(argv + (argc > 0));
+    if (remote_is_needed())
+        remote_hand_over();
     fill_standard_descriptors();
     plan_ranks();
     placement_plan(job.size);

@@ -1,11 +1,12 @@
 #include "options.h"
 
 #include "base/memory.h"
+#include "base/say.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_RANKS = 1 << 16 };
+enum { LARGEST_HOST_FILE = 16 << 20 };
 
 struct options options;
 
@@ -24,6 +25,12 @@ static const char usage[] =
     "  --tag-output          start each line of output with the rank\n"
     "  --timeout SECONDS     end the job after this long, with status 124\n"
     "  --help, --version\n"
+    "On several hosts, through Slurm, Hydra or PRRTE:\n"
+    "  --hosts A,B:4         run on these hosts (also -host, -H)\n"
+    "  --hostfile FILE       read them from FILE (also -f, -machinefile)\n"
+    "  -ppn N                start N ranks on each\n"
+    "  --via LAUNCHER        slurm, hydra or prrte (default: the first that is installed and fits)\n"
+    "  -launcher-exec PATH   use this in place of ssh\n"
     "\n"
     "Options take one dash or two. --oversubscribe and --allow-run-as-root are accepted, and not needed.\n"
     "Ranks find FERRY_RANK, FERRY_SIZE, FERRY_LOCAL_RANK and FERRY_LOCAL_SIZE in their environment.\n";
@@ -39,17 +46,29 @@ void refuse(const char *format, ...)
     exit(EXIT_USAGE);
 }
 
-void variables_set(struct variables *variables, char *assignment)
+int variables_find(const struct variables *variables, const char *assignment)
 {
     size_t name_length = strcspn(assignment, "=") + 1;
     int index = 0;
     while (index < variables->count && strncmp(variables->items[index], assignment, name_length) != 0)
         index++;
+    return index;
+}
+
+void variables_set(struct variables *variables, char *assignment)
+{
+    int index = variables_find(variables, assignment);
     if (index == variables->count) {
         variables->items = must_reallocate(variables->items, (++variables->count + 1) * sizeof(char *));
         variables->items[variables->count] = NULL;
     }
     variables->items[index] = assignment;
+}
+
+void variables_set_all(struct variables *variables, const struct variables *from)
+{
+    for (int i = 0; i < from->count; i++)
+        variables_set(variables, from->items[i]);
 }
 
 struct parser {
@@ -110,6 +129,57 @@ static void take_variable(struct parser *parser, struct variables *variables, bo
         variables_set(variables, text);
 }
 
+static void take_host_list(struct parser *parser, struct hosts *hosts)
+{
+    const char *list = take_value(parser);
+    if (hosts_parse(hosts, list, strlen(list)))
+        refuse("%s: %s", parser->option, explanation());
+    if (hosts->count == 0)
+        refuse("%s names no host", parser->option);
+}
+
+static void take_host_file(struct parser *parser, struct hosts *hosts)
+{
+    const char *path = take_value(parser);
+    char *text = must_reallocate(NULL, LARGEST_HOST_FILE);
+    FILE *file = fopen(path, "re");
+    size_t length = file ? fread(text, 1, LARGEST_HOST_FILE, file) : 0;
+    if (!file || ferror(file))
+        refuse("cannot read the host file %s: %m", path);
+    if (length == LARGEST_HOST_FILE)
+        refuse("the host file %s must be smaller than %d MiB", path, LARGEST_HOST_FILE >> 20);
+    fclose(file);
+    int bad_line = hosts_parse(hosts, text, length);
+    free(text);
+    if (bad_line)
+        refuse("%s, line %d: %s", path, bad_line, explanation());
+    if (hosts->count == 0)
+        refuse("the host file %s names no host", path);
+}
+
+static bool parse_host_option(struct parser *parser, struct program *program)
+{
+    if (is(parser, "hosts host H"))
+        take_host_list(parser, &program->hosts);
+    else if (is(parser, "hostfile machinefile f"))
+        take_host_file(parser, &program->hosts);
+    else if (is(parser, "ppn npernode N perhost"))
+        options.ranks_per_host = take_ranks(parser);
+    else if (is(parser, "via"))
+        options.via = take_value(parser);
+    else if (is(parser, "launcher-exec"))
+        options.remote_shell = take_value(parser);
+    else if (is(parser, "launcher"))
+        options.hydra.launcher = take_value(parser);
+    else if (is(parser, "localhost"))
+        options.hydra.local_name = take_value(parser);
+    else if (is(parser, "iface"))
+        options.hydra.interface = take_value(parser);
+    else
+        return false;
+    return true;
+}
+
 static _Noreturn void print_and_exit(const char *text)
 {
     fputs(text, stdout);
@@ -140,7 +210,8 @@ static void parse_option(struct parser *parser, struct program *program)
         print_and_exit(usage);
     else if (is(parser, "version V"))
         print_and_exit("mpiexec (Ferry) " FERRY_VERSION "\n");
-    else if (!is(parser, "oversubscribe allow-run-as-root genvall envall use-hwthread-cpus"))
+    else if (!parse_host_option(parser, program) &&
+             !is(parser, "oversubscribe allow-run-as-root genvall envall use-hwthread-cpus"))
         refuse("%s is not an option; `mpiexec --help` lists them", parser->option);
 }
 
@@ -159,6 +230,49 @@ static void parse_program(struct parser *parser)
     options.programs[options.program_count++] = program;
 }
 
+static void apply_ranks_per_host(struct hosts *hosts)
+{
+    for (int i = 0; options.ranks_per_host && i < hosts->count; i++) {
+        hosts->slots += options.ranks_per_host - hosts->items[i]->slots;
+        hosts->items[i]->slots = options.ranks_per_host;
+    }
+}
+
+/* Appends a slot for each of the program's ranks to the job's hosts. */
+static void seat_program(const struct program *program)
+{
+    int64_t rounds = program->ranks / program->hosts.slots, left = program->ranks % program->hosts.slots;
+    for (int i = 0; i < program->hosts.count && (rounds > 0 || left > 0); i++) {
+        const struct host *host = program->hosts.items[i];
+        hosts_add(&options.hosts, host->name, (int)(rounds * host->slots + clamp64(left, 0, host->slots)));
+        options.revisits_host |= strcasecmp(host->name, options.hosts.items[options.hosts.count - 1]->name) != 0;
+        left -= host->slots;
+    }
+}
+
+/* Hosts that only the first program names are the whole job's. */
+static void settle_hosts(void)
+{
+    struct program *first = options.programs, *end = first + options.program_count;
+    bool are_shared = true;
+    for (struct program *program = first; program < end; program++) {
+        apply_ranks_per_host(&program->hosts);
+        are_shared &= program == first || program->hosts.count == 0;
+        if (program->ranks == 0)
+            program->ranks = options.program_count > 1 ? 1 : (int)min64(program->hosts.slots, MOST_RANKS);
+    }
+    if (are_shared) {
+        options.hosts = first->hosts;
+        first->hosts = (struct hosts){0};
+        return;
+    }
+    for (const struct program *program = first; program < end; program++) {
+        if (program->hosts.count == 0)
+            refuse("%s has no -host, but a program after the first has one", program->arguments[0]);
+        seat_program(program);
+    }
+}
+
 void options_parse(char **arguments)
 {
     const char *timeout = getenv("MPIEXEC_TIMEOUT");
@@ -167,4 +281,5 @@ void options_parse(char **arguments)
     struct parser parser = {.next = arguments};
     for (parse_program(&parser); *parser.next; parse_program(&parser))
         *parser.next++ = NULL;
+    settle_hosts();
 }

@@ -1,6 +1,6 @@
 /* mpiexec's command line. */
 #pragma once
-#include "base/compiler.h"
+#include "hosts.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -12,12 +12,17 @@ struct variables {
 
 /* Replaces any earlier value. `assignment` must outlive the list. */
 void variables_set(struct variables *variables, char *assignment);
+void variables_set_all(struct variables *variables, const struct variables *from);
+
+/* Returns the index of the variable that `assignment` names, or the count. */
+int variables_find(const struct variables *variables, const char *assignment);
 
 struct program {
     char **arguments; /* ends in NULL */
-    int ranks;        /* 0 where the user did not say */
+    int ranks;        /* 0 where neither the user nor a list of hosts says */
     const char *folder;
     struct variables variables;
+    struct hosts hosts; /* empty unless the programs name hosts of their own */
 };
 
 struct options {
@@ -25,6 +30,13 @@ struct options {
     int program_count;
     struct variables variables; /* for all programs */
     const char *bind_to, *map_by;
+    struct hosts hosts; /* for all programs; ranks fill their slots in order, and then start over */
+    bool revisits_host; /* the programs' own hosts cannot be put in such an order */
+    int ranks_per_host;
+    const char *via, *remote_shell;
+    struct {
+        const char *launcher, *local_name, *interface;
+    } hydra;
     bool tags_output;
     double timeout; /* in seconds; 0 for none */
 };
