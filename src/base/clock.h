@@ -14,6 +14,14 @@ static inline int64_t clock_now(void)
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
+/* Cheaper, and up to a few milliseconds behind. */
+static inline int64_t clock_roughly_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
 static inline struct timespec clock_timespec(int64_t duration)
 {
     return (struct timespec){duration / SECOND, duration % SECOND};

@@ -35,6 +35,7 @@ static inline void receive_in_background(struct transfer *receive)
 /* Ends a blocking call's transfer. */
 static inline int finish_on_stack(struct transfer *transfer, MPI_Status *status)
 {
+    transfer->request.class = &transfer_class;
     wait_for_request(&transfer->request);
     int error = transfer_report(&transfer->request, status);
     transfer_clear(transfer);

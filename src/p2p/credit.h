@@ -26,6 +26,9 @@ INTERNAL struct budget {
     struct list refused; /* peers */
 } budget;
 
+/* For a job that is stuck on the budget: doubles it where it has run out, and lets refused sends finish. */
+void credit_raise_budget(void);
+
 void credit_reconsider_refusals(void);
 
 /* `bytes` more of unexpected data are kept, or fewer if it is negative. */

@@ -109,21 +109,34 @@ static bool transmit_oldest(struct peer *peer)
 /* Lets a small send finish for the user, by putting a copy in its place. */
 static bool spill(struct peer *peer, struct transfer *send)
 {
-    if (send->is_synchronous || send->bytes > EAGER_LIMIT || peer->is_refusing ||
-        peer->spilled_bytes >= settings.unexpected_budget)
-        return false;
-    struct transfer *copy = send_copy(peer, send->envelope, send->data, send->bytes);
+    struct transfer *copy = send->is_synchronous || send->is_spill || send->bytes > EAGER_LIMIT
+                                ? NULL
+                                : send_copy(peer, send->envelope, send->data, send->bytes);
     if (!copy)
         return false;
     copy->data.position = send->data.position;
     copy->stage = send->stage;
     copy->is_spill = true;
     peer->spilled_bytes += send->bytes + MESSAGE_OVERHEAD;
-    list_append(&send->link, &copy->link);
-    list_unlink(&send->link);
+    if (send->stage != STAGE_AWAITING) {
+        list_append(&send->link, &copy->link);
+        list_unlink(&send->link);
+    }
+    transfer_pass_ticket(send, copy);
     transfer_hold_helper(copy);
     send_complete(send);
     return true;
+}
+
+static void spill_offered(struct transfer *send, void *unused)
+{
+    (void)unused;
+    spill(send->peer, send);
+}
+
+void outbox_finish_refused_sends(void)
+{
+    transfer_visit_unanswered_sends(spill_offered, NULL);
 }
 
 /* Goes back only as far as the last copy, so that a long backlog is not walked again and again. */
@@ -141,7 +154,7 @@ static bool spill_if_absent(struct peer *peer)
         if (send->was_offered_spill)
             break;
         send->was_offered_spill = true;
-        has_spilled |= spill(peer, send);
+        has_spilled |= !peer->is_refusing && peer->spilled_bytes < settings.unexpected_budget && spill(peer, send);
     }
     return has_spilled;
 }

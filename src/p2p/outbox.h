@@ -13,6 +13,9 @@ void outbox_add_send(struct transfer *send);
 
 void outbox_add_push(struct transfer *send);
 
+/* Lets the small sends finish that went as offers for lack of credit. */
+void outbox_finish_refused_sends(void);
+
 /* Returns whether anything moved. */
 bool outbox_pump(void);
 

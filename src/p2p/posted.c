@@ -50,3 +50,12 @@ struct transfer *posted_search(const struct envelope *envelope)
     }
     return receive;
 }
+
+void posted_visit(void (*visit)(struct transfer *receive, void *argument), void *argument)
+{
+    for (size_t i = 0; posted.index.entry_count > 0 && i < posted.index.bucket_count; i++)
+        list_for_each (receive, &posted.index.buckets[i], struct transfer, link)
+            visit(receive, argument);
+    list_for_each (receive, &posted.recent, struct transfer, link)
+        visit(receive, argument);
+}

@@ -22,6 +22,9 @@ static inline void posted_add(struct transfer *receive)
     list_append(&posted.recent, &receive->link);
 }
 
+/* `visit` must leave the receives where they are. */
+void posted_visit(void (*visit)(struct transfer *receive, void *argument), void *argument);
+
 void posted_remove(struct transfer *receive);
 struct transfer *posted_search(const struct envelope *envelope);
 

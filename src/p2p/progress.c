@@ -15,6 +15,7 @@ enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256 };
 
 packet_handler *packet_handlers[PACKET_KIND_COUNT];
 bool progress_has_satisfied;
+uint64_t progress_activity;
 _Atomic uint64_t progress_rounds;
 
 static struct list tasks = LIST_INIT(tasks);
@@ -47,6 +48,7 @@ static NOINLINE bool run_tasks(void)
         else
             has_moved |= task->run(task);
     }
+    progress_activity += has_moved;
     return has_moved;
 }
 
@@ -54,7 +56,9 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
 {
     struct peer *peer = container_of(channel, struct peer, channel);
     int64_t allowance = BYTES_PER_ROUND;
+    uint64_t count = 0;
     do {
+        count++;
         const void *payload = channel_payload(channel, slot);
         if (likely(slot->packet.kind == PACKET_EAGER))
             receive_eager(peer, &slot->packet, payload, slot->bytes);
@@ -67,6 +71,7 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
         if (slot)
             __builtin_prefetch(slot + 2 * LOOK_AHEAD);
     } while (slot);
+    progress_activity += count;
 }
 
 static struct channel *channel_of(int local_rank)

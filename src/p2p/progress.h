@@ -23,5 +23,8 @@ INTERNAL bool progress_has_satisfied;
 /* Counts rounds, for the helper thread to see whether the application is making any. */
 INTERNAL _Atomic uint64_t progress_rounds;
 
+/* Counts the packets that arrive and the tasks that achieve something, to tell a job that is stuck. */
+INTERNAL uint64_t progress_activity;
+
 /* Whether a task is queued that this thread could run. */
 bool progress_has_tasks(void);

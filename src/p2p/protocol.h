@@ -11,16 +11,18 @@
 #define EAGER_LIMIT (64 * KIB)
 
 enum packet_kind {
-    PACKET_EAGER,     /* envelope; length of the whole message; the sender's ticket if it is synchronous */
-    PACKET_MORE,      /* the next bytes of the last eager message */
-    PACKET_OFFER,     /* envelope; the sender's ticket; a struct offer */
-    PACKET_ACCEPT,    /* the sender's ticket; words: the receiver's ticket, the bytes to push; an address or none */
-    PACKET_DATA,      /* the receiver's ticket; words: the offset, and the bytes that were written to the address */
-    PACKET_FINISHED,  /* the sender's ticket */
-    PACKET_CANCEL,    /* envelope; the sender's ticket */
-    PACKET_CANCELLED, /* the sender's ticket */
-    PACKET_GRANT,     /* words: bytes of credit */
-    PACKET_REFUSE,    /* no credit is coming for now */
+    PACKET_EAGER,      /* envelope; length of the whole message; the sender's ticket if it is synchronous */
+    PACKET_MORE,       /* the next bytes of the last eager message */
+    PACKET_OFFER,      /* envelope; the sender's ticket; a struct offer */
+    PACKET_ACCEPT,     /* the sender's ticket; words: the receiver's ticket, the bytes to push; an address or none */
+    PACKET_DATA,       /* the receiver's ticket; words: the offset, and the bytes that were written to the address */
+    PACKET_FINISHED,   /* the sender's ticket */
+    PACKET_CANCEL,     /* envelope; the sender's ticket */
+    PACKET_CANCELLED,  /* the sender's ticket */
+    PACKET_GRANT,      /* words: bytes of credit */
+    PACKET_REFUSE,     /* no credit is coming for now */
+    PACKET_STANDSTILL, /* the token of diag/stuck/detect.c */
+    PACKET_RANK_STATE, /* words: the offset of this piece of a struct rank_state */
     PACKET_KIND_COUNT
 };
 

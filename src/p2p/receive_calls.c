@@ -22,7 +22,7 @@ int ferry_recv(void *buf, int64_t count, struct type *datatype, int source, int 
 
 static bool has_arrived(struct waiter *waiter)
 {
-    return unexpected_find(waiter->subject) != NULL;
+    return unexpected_find(&((struct transfer *)waiter->request)->envelope) != NULL;
 }
 
 /* Returns NULL if there is no such message yet, and `no_proc` for MPI_PROC_NULL. */
@@ -33,11 +33,16 @@ static struct message *probe(int source, int tag, struct comm *comm, bool waits,
         return &no_proc;
     }
     struct envelope pattern = comm_envelope(comm, LANE_POINT_TO_POINT, source, tag);
-    if (waits)
-        wait_until(has_arrived, &pattern, "a message to probe");
-    else if (!unexpected_find(&pattern))
-        wait_poll_once();
     struct message *message = unexpected_find(&pattern);
+    if (!message) {
+        /* Stands for the probe in reports. */
+        struct transfer sought = {.request = {.class = &transfer_class, .comm = comm}, .envelope = pattern};
+        if (waits)
+            wait_for(&(struct waiter){WAITER_INIT, .condition = has_arrived, .request = &sought.request});
+        else
+            wait_poll_for(&sought.request);
+        message = unexpected_find(&pattern);
+    }
     if (message)
         status_set(status, message->envelope.source, message->envelope.tag, message->bytes);
     return message;

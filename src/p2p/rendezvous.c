@@ -16,7 +16,8 @@ int64_t rendezvous_receives;
 
 bool rendezvous_offer(struct transfer *send)
 {
-    bool is_readable = !send->data.type && channel_is_open(&send->peer->channel);
+    /* A small send may yet be replaced by a copy. */
+    bool is_readable = send->bytes > EAGER_LIMIT && !send->data.type && channel_is_open(&send->peer->channel);
     struct offer offer = {send->bytes, is_readable ? (uintptr_t)send->data.base : 0};
     struct cursor payload = cursor_over_bytes(&offer);
     struct packet packet = {.envelope = send->envelope, .kind = PACKET_OFFER, .ticket = send->ticket};

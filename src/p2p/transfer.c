@@ -61,6 +61,23 @@ struct transfer *transfer_by_ticket(const struct peer *peer, uint32_t ticket)
     return transfer && transfer->ticket == ticket && transfer->peer == peer ? transfer : NULL;
 }
 
+void transfer_visit_unanswered_sends(void (*visit)(struct transfer *send, void *argument), void *argument)
+{
+    for (uint32_t index = 0; index < tickets.size; index++) {
+        struct transfer *transfer = tickets.items[index];
+        if (transfer && transfer->is_send && transfer->stage == STAGE_AWAITING)
+            visit(transfer, argument);
+    }
+}
+
+void transfer_pass_ticket(struct transfer *from, struct transfer *to)
+{
+    if (from->ticket)
+        tickets.items[from->ticket % REGISTRY_LIMIT] = to;
+    to->ticket = from->ticket;
+    from->ticket = 0;
+}
+
 void transfer_settle(struct transfer *transfer)
 {
     if (transfer->ticket)

@@ -126,6 +126,12 @@ void transfer_take_ticket(struct transfer *transfer);
 /* Returns NULL for a ticket that has ended. */
 struct transfer *transfer_by_ticket(const struct peer *peer, uint32_t ticket);
 
+/* `visit` may end the send. */
+void transfer_visit_unanswered_sends(void (*visit)(struct transfer *send, void *argument), void *argument);
+
+/* Gives the ticket to a copy that takes the transfer's place. */
+void transfer_pass_ticket(struct transfer *from, struct transfer *to);
+
 void transfer_settle(struct transfer *transfer);
 
 /* The transfer is in no list by now. */

@@ -9,6 +9,7 @@
 #include "p2p/progress.h"
 #include "p2p/rendezvous.h"
 
+#define LULL_PERIOD (50 * MILLISECOND)
 enum { IDLE_TESTS_BEFORE_YIELD = 16 };
 
 struct waiting waiting = {.parked = LIST_INIT(waiting.parked), .held_back = LIST_INIT(waiting.held_back)};
@@ -50,7 +51,7 @@ int64_t wait_sleep_length(int count)
     /* Silence and absence are told by the clock, and tasks poll. */
     if (!list_is_empty(&pulling_peers) || progress_has_tasks())
         return 100 * MICROSECOND;
-    return count == 0 ? MILLISECOND : count == 1 ? 20 * MILLISECOND : SECOND;
+    return count == 0 ? MILLISECOND : count < 4 ? 2 * LULL_PERIOD : SECOND;
 }
 
 void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
@@ -65,6 +66,17 @@ void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
     waiting.is_asleep = true;
     lock_release_for_long();
     doorbell_sleep(state, timeout);
+}
+
+bool wait_is_settled(void)
+{
+    return outbox_is_flushed() && waiting.outside_work == 0;
+}
+
+static void note_lull(struct waiter *waiter, int64_t now)
+{
+    waiting.next_lull = now + LULL_PERIOD;
+    waiting.on_lull(waiter, now);
 }
 
 static void sleep_as_poller(struct waiter *waiter, int *sleeps)
@@ -95,6 +107,8 @@ static bool poll(struct waiter *waiter)
             continue;
         int64_t now = clock_now();
         idle_since = idle_since ? idle_since : now;
+        if (unlikely(now >= waiting.next_lull))
+            note_lull(waiter, now);
         first_idle = first_idle ? first_idle : now;
         if (holds_others_back && parking_should_give_way(waiter->is_hurried ? first_idle : 0, now))
             return false;
@@ -124,6 +138,8 @@ void wait_for(struct waiter *waiter)
         }
         parking_park(waiter);
     }
+    if (unlikely(waiter->has_lulled))
+        waiting.on_lull_end();
     waiting.condition_count -= waiter->condition != NULL;
     if (wait_has_company())
         parking_pass_on(waiter);
@@ -141,12 +157,17 @@ void wait_until(bool (*condition)(struct waiter *waiter), void *subject, const c
     wait_for(&(struct waiter){WAITER_INIT, .condition = condition, .subject = subject, .purpose = purpose});
 }
 
-void wait_poll_once(void)
+void wait_poll_for(struct request *request)
 {
     static int idle_tests;
     if (unlikely(!own_area) || progress()) {
         idle_tests = 0;
-    } else if (++idle_tests >= max64(crowding_spins(), IDLE_TESTS_BEFORE_YIELD)) {
+        return;
+    }
+    int64_t now = clock_roughly_now();
+    if (unlikely(now >= waiting.next_lull) && !wait_has_company())
+        note_lull(&(struct waiter){.request = request}, now);
+    if (++idle_tests >= max64(crowding_spins(), IDLE_TESTS_BEFORE_YIELD)) {
         idle_tests = 0;
         crowding_yield();
     }

@@ -18,12 +18,13 @@ struct waiter {
     const MPI_Request *handles;
     int handle_count;
     const char *purpose;
+    bool is_open_ended; /* something outside the job, or a timeout, can end it */
 
     /* The wait routine's own. */
     struct list link, in_held_back;
     struct thread *thread;
     _Atomic uint32_t is_parked;
-    bool is_hurried, has_polled;
+    bool is_hurried, has_polled, has_lulled;
 };
 
 INTERNAL struct waiting {
@@ -33,6 +34,13 @@ INTERNAL struct waiting {
     struct list held_back; /* those of them that are satisfied, and not yet woken */
     int condition_count, wake_count;
     int cpu_count; /* that the ranks on this host share */
+
+    /* For reports on stuck jobs. `on_lull` runs now and then while a thread waits or polls and nothing moves. */
+    void (*on_lull)(struct waiter *waiter, int64_t now);
+    void (*on_lull_end)(void);
+    int64_t next_lull;
+    bool allows_threads; /* others of the application's threads may call MPI while one waits */
+    int outside_work;    /* jobs that Ferry's own threads are doing without the lock */
 } waiting;
 
 /* Whether other threads are waiting. */
@@ -59,7 +67,15 @@ static inline void wait_for_request(struct request *request)
 void wait_until(bool (*condition)(struct waiter *waiter), void *subject, const char *purpose);
 
 /* One round for the Test and Iprobe calls, which give way to others when a loop of them finds nothing. */
-void wait_poll_once(void);
+void wait_poll_for(struct request *request);
+
+static inline void wait_poll_once(void)
+{
+    wait_poll_for(NULL);
+}
+
+/* Whether nothing that this process has begun is still under way. */
+bool wait_is_settled(void);
 
 void wait_ring_own_doorbell(void);
 

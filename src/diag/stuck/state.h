@@ -1,0 +1,37 @@
+/* What one waiting rank says about itself. It travels between ranks and is read by tools, so it holds no pointers and
+ * none of an ABI's constants. */
+#pragma once
+#include "base/compiler.h"
+
+/* Names the memfd in which a rank that has waited for a while keeps its state. */
+#define STATE_FILE_NAME "ferry-state-1"
+
+enum { ANYONE = -1, ANY_TAG = -1, ANOTHER_JOB = -2, MOST_NEEDS = 4, MOST_STRAYS = 3 };
+
+struct need {
+    enum { NEEDS_MESSAGE, NEEDS_RECEIVER, NEEDS_COLLECTIVE } kind;
+    int rank; /* in the job */
+    int tag;
+    uint64_t context;
+    char comm[48];
+};
+
+/* A message that has arrived, and that no receive has matched. */
+struct stray {
+    int rank, tag;
+    uint64_t context;
+};
+
+struct rank_state {
+    uint64_t job;
+    int rank, size;
+    int64_t written_at; /* on the host's clock; 0 while the rank is not waiting */
+    int64_t idle_time;
+    bool is_polling;
+    int thread_count, need_count, stray_count; /* the arrays hold the first few */
+    char call[40], purpose[96];
+    char module[256]; /* the file that made the call, and the address within it */
+    uint64_t address;
+    struct need needs[MOST_NEEDS];
+    struct stray strays[MOST_STRAYS];
+};
