@@ -1,7 +1,11 @@
+set(stuck ${PROJECT_SOURCE_DIR}/src/diag/stuck)
+add_library(job_picture STATIC ${stuck}/report.c ${stuck}/running_job.c ${stuck}/source_line.c)
+target_link_libraries(job_picture PUBLIC ferry_common)
+
 foreach(tool mpiexec ferry-info)
     file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.c)
     add_executable(${tool} ${sources})
-    target_link_libraries(${tool} PRIVATE ferry_common)
+    target_link_libraries(${tool} PRIVATE job_picture ferry_common)
     install(TARGETS ${tool} DESTINATION bin)
 endforeach()
 

@@ -10,6 +10,7 @@
 #include "object/error.h"
 #include "p2p/buffered.h"
 #include "p2p/lifetime.h"
+#include "p2p/wait.h"
 
 #include <limits.h>
 
@@ -41,6 +42,7 @@ int ferry_init_thread(int *argc, char ***argv, int required, int *provided)
     comm_world = predefine(&world, MPI_COMM_WORLD, "MPI_COMM_WORLD", group_from_range(0, 1, job.size), 0);
     comm_self = predefine(&self, MPI_COMM_SELF, "MPI_COMM_SELF", group_from_range(job.rank, 1, 1), 1 + job.rank);
     *provided = thread_level = required;
+    waiting.allows_threads |= required == MPI_THREAD_MULTIPLE;
     main_thread = pthread_self();
     phase = RUNNING;
     return MPI_SUCCESS;

@@ -1,11 +1,8 @@
 #include "p2p/credit.h"
 
-#include "base/say.h"
 #include "base/settings.h"
 #include "boot/job.h"
 #include "p2p/outbox.h"
-
-#include <inttypes.h>
 
 int64_t credit_window;
 
@@ -62,13 +59,7 @@ void credit_reconsider_refusals(void)
 
 void credit_raise_budget(void)
 {
-    static bool has_warned;
     if (!list_is_empty(&budget.refused)) {
-        if (!has_warned)
-            say("the job waited for room for unexpected messages, so this rank now keeps more than its "
-                "FERRY_UNEXPECTED_BUDGET of %" PRId64 " bytes. Receive sooner, or raise that setting.",
-                settings.unexpected_budget);
-        has_warned = true;
         settings.unexpected_budget = 2 * max64(settings.unexpected_budget, budget.kept_bytes);
         credit_reconsider_refusals();
     }

@@ -1,8 +1,12 @@
 /* Describes this installation of Ferry. */
 #include "base/say.h"
 #include "base/settings.h"
+#include "diag/stuck/report.h"
 
+#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -16,6 +20,7 @@ static const struct {
 static const char usage[] = "usage: ferry-info [OPTION]\n"
                             "  --version    the version of Ferry, and of MPI\n"
                             "  --settings   each FERRY_ variable, with its present value\n"
+                            "  --job PID    what the ranks of a running job wait for; PID is its launcher or a rank\n"
                             "  --missing    the MPI functions that are not implemented\n"
                             "With no option, prints the version and the settings.\n";
 
@@ -41,9 +46,25 @@ static void print_missing(void)
             puts(functions[i].name);
 }
 
+static int print_job(const char *text)
+{
+    char *end;
+    long pid = strtol(text, &end, 10);
+    if (*end || pid <= 0 || pid > INT_MAX)
+        die("--job is \"%s\", but must be a process id", text);
+    if (kill((pid_t)pid, 0) != 0)
+        die("cannot look at process %ld: %m", pid);
+    char *picture = draw_running_job((pid_t)pid);
+    fputs(picture ? picture : "No rank under that process has waited in MPI for longer than a moment.\n", stdout);
+    free(picture);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     const char *option = argc == 2 ? argv[1] : "";
+    if (argc == 3 && strcmp(argv[1], "--job") == 0)
+        return print_job(argv[2]);
     if (argc == 1) {
         print_version();
         print_settings();

@@ -7,9 +7,11 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/memory.h"
+#include "diag/stuck/report.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -80,13 +82,22 @@ static void handle(int signal)
     }
 }
 
+static void time_out(void)
+{
+    char *picture = draw_running_job(getpid());
+    if (picture)
+        dprintf(STDERR_FILENO, "mpiexec: when the time ran out:\n%s", picture);
+    free(picture);
+    job_fail(EXIT_TIMEOUT, "ended the job after its timeout of %g s", options.timeout);
+}
+
 static int64_t tend(void)
 {
     for (struct signalfd_siginfo received; read(signal_fd, &received, sizeof received) > 0;)
         handle((int)received.ssi_signo);
     int64_t now = clock_now();
-    if (deadline && now >= deadline)
-        job_fail(EXIT_TIMEOUT, "ended the job after its timeout of %g s", options.timeout);
+    if (deadline && now >= deadline && !job.is_ending)
+        time_out();
     if (!job.is_ending)
         return deadline;
     if (now < job.kill_time)

@@ -43,7 +43,7 @@ static uint64_t activity, activity_at_first_look;
 static int64_t idle_since, published_at, last_lull;
 
 /* Rank 0's. */
-static bool is_token_out, has_warned;
+static bool is_token_out, has_warned, has_raised_budgets;
 static int64_t standstill_since, next_asking;
 static struct rank_state *states;
 static int64_t state_bytes;
@@ -143,8 +143,13 @@ static enum round next_round(int64_t now)
         report();
         return NO_TOKEN;
     }
-    if (token.findings & IS_OVER_BUDGET)
+    if (token.findings & IS_OVER_BUDGET) {
+        if (!has_raised_budgets)
+            say("the job waited for room for unexpected messages, so ranks now keep more of them than "
+                "FERRY_UNEXPECTED_BUDGET allows. Receive sooner, or raise that setting.");
+        has_raised_budgets = true;
         return RAISE_BUDGETS;
+    }
     standstill_since = standstill_since ? standstill_since : now;
     if (reason_to_run_on() && (has_warned || now - standstill_since < IDLE_BEFORE_WARNING - IDLE_BEFORE_ASKING))
         return SECOND_LOOK;

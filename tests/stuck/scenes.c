@@ -1,0 +1,261 @@
+/* scenes NAME: deadlocks, and jobs that only look like one. */
+#include "check.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+
+/* Longer than it takes to find a real deadlock. */
+enum { PAUSE = 3, LARGE = 1 << 20 };
+
+static char data[LARGE];
+static int next, previous;
+
+static void receive(int source, int tag)
+{
+    MPI_Recv(data, LARGE, MPI_BYTE, source, tag, WORLD, MPI_STATUS_IGNORE); /* The report names this line. */
+}
+
+static void send(int dest, int tag, int bytes)
+{
+    MPI_Send(data, bytes, MPI_BYTE, dest, tag, WORLD);
+}
+
+static void all_receive(void)
+{
+    receive(previous, 4711);
+}
+
+static void all_send(void)
+{
+    send(next, 1, LARGE);
+}
+
+static void synchronous_to_self(void)
+{
+    MPI_Ssend(data, 1, MPI_BYTE, 0, 2, MPI_COMM_SELF);
+}
+
+static void wrong_tag(void)
+{
+    if (rank == 0)
+        send(1, 7, 1);
+    receive(previous, 8);
+}
+
+static void wrong_comm(void)
+{
+    MPI_Comm other;
+    MPI_Comm_dup(WORLD, &other);
+    MPI_Send(data, 1, MPI_BYTE, next, 3, other);
+    receive(previous, 3);
+}
+
+static void early_finalize(void)
+{
+    if (rank == 1)
+        receive(MPI_ANY_SOURCE, MPI_ANY_TAG);
+}
+
+static void skipped_barrier(void)
+{
+    if (rank == 0)
+        receive(1, 0);
+    MPI_Barrier(WORLD);
+}
+
+static void crossed_collectives(void)
+{
+    MPI_Comm other;
+    MPI_Comm_dup(WORLD, &other);
+    MPI_Comm_set_name(other, "solver\033[2J");
+    if (rank == 0)
+        MPI_Barrier(other);
+    MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, WORLD);
+}
+
+static void half_of_waitall(void)
+{
+    MPI_Request requests[2];
+    for (int tag = 0; tag < 2; tag++)
+        MPI_Irecv(data + tag, 1, MPI_BYTE, previous, tag, WORLD, &requests[tag]);
+    send(next, 0, 0);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+static void probe(void)
+{
+    MPI_Probe(next, 55, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void poll_for_ever(void)
+{
+    MPI_Request request;
+    MPI_Irecv(data, 1, MPI_BYTE, previous, 66, WORLD, &request);
+    for (int is_done = false; !is_done; usleep(1000))
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+}
+
+static void late_by(int late, void (*delay)(void))
+{
+    if (rank == late)
+        delay();
+    MPI_Barrier(WORLD);
+}
+
+static void nap(void)
+{
+    sleep(PAUSE);
+}
+
+static void poll_a_while(void)
+{
+    int is_found;
+    for (double end = MPI_Wtime() + PAUSE; MPI_Wtime() < end; usleep(100))
+        MPI_Iprobe(MPI_ANY_SOURCE, 9, WORLD, &is_found, MPI_STATUS_IGNORE);
+}
+
+static void slow_first(void)
+{
+    late_by(0, nap);
+}
+
+static void slow_last(void)
+{
+    late_by(ranks - 1, nap);
+}
+
+static void polling_rank(void)
+{
+    late_by(1, poll_a_while);
+}
+
+static void slow_before_finalize(void)
+{
+    if (rank == 1)
+        nap();
+}
+
+static void slow_relay(void)
+{
+    for (int lap = 0; lap < 2; lap++) {
+        if (rank > 0)
+            receive(previous, 0);
+        usleep(600000);
+        send(next, 0, 1);
+        if (rank == 0)
+            receive(previous, 0);
+    }
+}
+
+/* Rank 0 hears nothing for a long time, while the others are nearly always blocked. */
+static void others_chatter(void)
+{
+    for (int i = 0; rank > 0 && i < PAUSE * 100; i++) {
+        if (i % 2 == rank % 2)
+            usleep(10000);
+        MPI_Sendrecv_replace(data, 1, MPI_BYTE, 3 - rank, 0, 3 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+static void *send_late(void *unused)
+{
+    nap();
+    send(next, 0, 1);
+    return unused;
+}
+
+static void thread_sends_late(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, send_late, NULL);
+    receive(previous, 0);
+    pthread_join(thread, NULL);
+}
+
+static void stopped_rank(void)
+{
+    int pid = getpid();
+    MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
+    if (rank == 0) {
+        kill(pid, SIGSTOP);
+        if (fork() == 0) {
+            nap();
+            kill(pid, SIGCONT);
+            _exit(0);
+        }
+        MPI_Ssend(data, 1, MPI_BYTE, 1, 0, WORLD);
+    } else if (rank == 1) {
+        receive(0, 0);
+    }
+}
+
+static void slow_sum(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    nap();
+    MPI_Reduce_local(in, inout, *count, *type, MPI_SUM);
+}
+
+static void slow_operation(void)
+{
+    MPI_Op op;
+    MPI_Op_create(slow_sum, true, &op);
+    MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, op, WORLD);
+    MPI_Op_free(&op);
+}
+
+static void over_budget(void)
+{
+    for (int i = 0; i < 4; i++)
+        send(next, i, 50000);
+    for (int i = 3; i >= 0; i--)
+        receive(previous, i);
+}
+
+#define SCENE(name) \
+    {               \
+#name, name \
+    }
+static const struct {
+    const char *name;
+    void (*play)(void);
+} scenes[] = {
+    SCENE(all_receive),
+    SCENE(all_send),
+    SCENE(synchronous_to_self),
+    SCENE(wrong_tag),
+    SCENE(wrong_comm),
+    SCENE(early_finalize),
+    SCENE(skipped_barrier),
+    SCENE(crossed_collectives),
+    SCENE(half_of_waitall),
+    SCENE(probe),
+    SCENE(poll_for_ever),
+    SCENE(slow_first),
+    SCENE(slow_last),
+    SCENE(polling_rank),
+    SCENE(slow_before_finalize),
+    SCENE(slow_relay),
+    SCENE(others_chatter),
+    SCENE(thread_sends_late),
+    SCENE(stopped_rank),
+    SCENE(slow_operation),
+    SCENE(over_budget),
+};
+
+int main(int argc, char **argv)
+{
+    int provided;
+    MPI_Init_thread(&argc, &argv, argc > 2 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(WORLD, &rank);
+    MPI_Comm_size(WORLD, &ranks);
+    next = (rank + 1) % ranks;
+    previous = (rank + ranks - 1) % ranks;
+    for (int i = 0; i < LENGTH(scenes); i++) {
+        if (strcmp(argv[1], scenes[i].name) == 0) {
+            scenes[i].play();
+            return MPI_Finalize();
+        }
+    }
+    CHECK(!"a scene of that name");
+}

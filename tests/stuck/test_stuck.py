@@ -1,0 +1,103 @@
+import subprocess
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import BUILD, MPIEXEC, SOURCE, eventually, mpiexec, program, run
+
+SCENES = program("stuck-scenes")
+TEXT = (SOURCE / "tests/stuck/scenes.c").read_text()
+LINE = TEXT[: TEXT.index("The report names this line")].count("\n") + 1
+
+DEADLOCKS = [
+    (2, "all_receive", [f"rank 0: in MPI_Recv at scenes.c:{LINE}", "from rank 1 with tag 4711 on MPI_COMM_WORLD",
+                        "The cycle: rank 0 -> 1 -> 0"]),
+    (40, "all_receive", ["ranks 0-39: in MPI_Recv", "from own rank -1", "(40 ranks)"]),
+    (3, "all_send", ["in MPI_Send", "send to own rank +1 with tag 1", "rank 0 -> 1 -> 2 -> 0"]),
+    (1, "synchronous_to_self", ["in MPI_Ssend", "on MPI_COMM_SELF"]),
+    (2, "wrong_tag", ["rank 0 sent tag 7, and rank 1 waits for tag 8"]),
+    (2, "wrong_comm", ["sent tag 3 on another communicator"]),
+    (2, "early_finalize", ["from any rank with any tag", "Rank 0 went on to MPI_Finalize, while rank 1"]),
+    (3, "skipped_barrier", ["ranks 1-2: in MPI_Barrier", "a collective on MPI_COMM_WORLD"]),
+    (2, "crossed_collectives", ["different collectives: rank 0 in MPI_Barrier on solver?[2J, and rank 1 in MPI_Allr"]),
+    (2, "half_of_waitall", ["in MPI_Waitall", "with tag 1"]),
+    (2, "probe", ["in MPI_Probe", "with tag 55"]),
+]
+LOOK_ALIKES = [
+    (2, "slow_first"), (3, "slow_last"), (2, "polling_rank"), (2, "slow_before_finalize"), (3, "slow_relay"),
+    (3, "others_chatter"), (2, "thread_sends_late", "multiple"), (2, "stopped_rank"), (2, "slow_operation"),
+]
+
+jobs = {}
+
+
+def start(pool, ranks, *scene, **options):
+    return pool.submit(mpiexec, "-n", ranks, SCENES, *scene, timeout=120, **options)
+
+
+def watch_for_warning(*scene, env=()):
+    """Returns what the job says, and whether it ran on after that."""
+    with tempfile.TemporaryFile("w+") as log:
+        job = subprocess.Popen(["env", *env, MPIEXEC, "-n", "2", SCENES, *scene], stderr=log)
+
+        def said():
+            log.seek(0)
+            return log.read()
+
+        eventually(lambda: "The cycle" in said(), 100)
+        ran_on = not eventually(lambda: job.poll() is not None, 1)
+        job.terminate()
+        job.wait()
+        return said(), ran_on
+
+
+def setUpModule():
+    """The scenes mostly sleep, so they all run at once."""
+    with ThreadPoolExecutor(32) as pool:
+        jobs["threads"] = pool.submit(watch_for_warning, "all_receive", "multiple")
+        jobs["off"] = pool.submit(watch_for_warning, "all_receive", env=["FERRY_END_STUCK_JOBS=off"])
+        jobs["budget"] = start(pool, 2, "over_budget", env={"FERRY_UNEXPECTED_BUDGET": "64K"})
+        for case in [case[:2] for case in DEADLOCKS] + LOOK_ALIKES:
+            jobs[case] = start(pool, *case)
+
+
+class Stuck(unittest.TestCase):
+    def test_deadlocks_are_reported_and_ended(self):
+        for ranks, scene, phrases in DEADLOCKS:
+            with self.subTest(scene):
+                done = jobs[ranks, scene].result()
+                self.assertEqual(done.returncode, 1)
+                self.assertLess(done.stderr.count("\n"), 16)
+                for phrase in ["ferry: deadlock", *phrases]:
+                    self.assertIn(phrase, done.stderr)
+
+    def test_look_alikes_finish_in_silence(self):
+        for case in LOOK_ALIKES:
+            with self.subTest(case):
+                done = jobs[case].result()
+                self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_budget_grows_with_one_warning(self):
+        done = jobs["budget"].result()
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(done.stderr.count("FERRY_UNEXPECTED_BUDGET"), 1)
+
+    def test_doubt_gives_one_warning(self):
+        for key, reason in ("threads", "another thread may still call MPI"), ("off", "FERRY_END_STUCK_JOBS is off"):
+            said, ran_on = jobs[key].result()
+            self.assertEqual((said.count(reason), ran_on), (1, True), said)
+
+    def test_running_job_is_shown_unharmed(self):
+        with subprocess.Popen([MPIEXEC, "-n", "2", SCENES, "poll_for_ever"], stderr=subprocess.DEVNULL) as job:
+            def is_shown():
+                shown = run(BUILD / "bin/ferry-info", "--job", job.pid).stdout
+                return "rank 1: polling with MPI_Test" in shown and "from rank 0 with tag 66" in shown
+
+            self.assertTrue(eventually(is_shown, 30))
+            self.assertIsNone(job.poll())
+            job.terminate()
+
+    def test_timeout_shows_the_job(self):
+        done = mpiexec("--timeout", 3, "-n", 2, SCENES, "poll_for_ever")
+        self.assertEqual(done.returncode, 124)
+        self.assertIn("polling with MPI_Test at scenes.c", done.stderr)
