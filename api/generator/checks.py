@@ -146,11 +146,22 @@ def check_buffers(function: Function) -> list[str]:
     return lines
 
 
+def check_passed_handler(function: Function, handler: Parameter) -> list[str]:
+    """A call that makes an object out of nothing raises its errors on the handler that the object is to have."""
+    kind = (function.parameters[-1].handle or "").upper()
+    return check_handle(function, handler) + [
+        f"struct scope unborn = {{.kind = KIND_{kind}, .errhandler = errhandler_}};",
+        "scope = errhandler_ ? &unborn : scope;",
+    ]
+
+
 def check_arguments(function: Function) -> list[str]:
     scope = scope_parameter(function)
     lines = check_handle(function, scope) if scope else []
     if function.has("missing"):
         return lines
+    if function.parameters and function.parameters[-1].handle in SCOPES and (handler := function.parameter("errhandler")):
+        scope, lines = handler, check_passed_handler(function, handler)
     if function.name.split("_")[1] in ("Neighbor", "Ineighbor"):
         lines += refuse("!comm_->topology", 'bad_topology("comm")')
     described = {name for each in function.parameters if each.kind == "buffer" for name in each.arguments}

@@ -2,48 +2,69 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "generated/coll.h"
+#include "boot/process.h"
+#include "comm/hints.h"
 #include "generated/comm.h"
 #include "object/attribute.h"
 #include "object/error.h"
 #include "p2p/buffered.h"
 #include "p2p/receive.h"
 
-static uint64_t as_context(uint64_t bits)
-{
-    return bits / CONTEXT_LANES * CONTEXT_LANES;
-}
+static struct pool records = {.block_size = sizeof(struct comm), .spare_cap = 16};
 
 uint64_t context_mint(void)
 {
-    return as_context(random_word());
+    return context_from_hash(random_word());
 }
 
 uint64_t context_derive(struct comm *parent, uint64_t salt)
 {
-    return as_context(scramble(scramble(parent->context ^ scramble(++parent->child_count)) + salt));
+    return context_from_hash(scramble(scramble(parent->context ^ scramble(++parent->child_count)) + salt));
+}
+
+uint64_t process_hash(int process)
+{
+    struct process_name name = process_name(process);
+    return scramble(name.job + name.rank);
 }
 
 static void destroy(struct object *object)
 {
     struct comm *comm = (struct comm *)object;
+    comm_delist(comm);
     receive_retire_context(comm->context);
     scope_clear(&comm->scope);
     object_release(comm->local);
     object_release(comm->remote);
+    object_release(comm->local_comm);
+    object_release(comm->topology);
+    object_release(comm->hints);
     object_release(comm->session);
-    free(comm);
+    pool_give(&records, comm);
 }
 
 struct comm *comm_create(struct group *local, struct group *remote, uint64_t context, const struct comm *parent)
 {
-    struct comm *comm = must_allocate(sizeof *comm);
+    struct comm *comm = memset(pool_take(&records), 0, sizeof *comm);
+    struct session *session = parent ? parent->session : local->session;
     scope_init(&comm->scope, KIND_COMM, parent ? parent->scope.errhandler : NULL, destroy);
     comm->context = context;
     comm->rank = local->rank;
     comm->local = object_retain(local);
     comm->remote = object_retain(remote);
-    comm->session = parent && parent->session ? object_retain(parent->session) : NULL;
+    comm->session = session ? object_retain(session) : NULL;
+    comm_enlist(comm);
+    if (remote != local) {
+        uint64_t side = process_hash(group_process(local, 0));
+        comm->local_comm = comm_create(local, local, context_from_hash(scramble(context ^ side)), parent);
+    }
+    return comm;
+}
+
+struct comm *comm_adopt_group(struct group *group, uint64_t context, const struct comm *parent)
+{
+    struct comm *comm = group->rank == MPI_UNDEFINED ? NULL : comm_create(group, group, context, parent);
+    object_release(group);
     return comm;
 }
 
@@ -56,9 +77,13 @@ int ferry_comm_free(struct comm *comm)
     return attributes_delete_all(&comm->scope);
 }
 
-int ferry_comm_dup(struct comm *comm, struct comm **newcomm)
+int ferry_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **newcomm)
 {
     struct comm *copy = comm_create(comm->local, comm->remote, context_derive(comm, 0), comm);
+    copy->topology = comm->topology ? object_retain(comm->topology) : NULL;
+    copy->indegree = comm->indegree;
+    copy->outdegree = comm->outdegree;
+    comm_take_hints(copy, info);
     int error = attributes_copy(&comm->scope, &copy->scope);
     if (error) {
         attributes_delete_all(&copy->scope);
@@ -69,43 +94,20 @@ int ferry_comm_dup(struct comm *comm, struct comm **newcomm)
     return MPI_SUCCESS;
 }
 
-struct wish {
-    int color, key, rank;
-};
-
-static int compare_wishes(const void *first, const void *second)
+int ferry_comm_dup(struct comm *comm, struct comm **newcomm)
 {
-    const struct wish *a = first, *b = second;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->rank - b->rank;
+    return ferry_comm_dup_with_info(comm, NULL, newcomm);
 }
 
-static struct group *group_of_color(const struct group *all, struct wish *wishes, int color)
+/* Duplicating sends nothing, so there is nothing to wait for. */
+int ferry_comm_idup_with_info(struct comm *comm, struct info *info, struct comm **newcomm, struct request **request)
 {
-    int size = 0;
-    for (int rank = 0; rank < all->size; rank++)
-        if (wishes[rank].color == color)
-            wishes[size++] = wishes[rank];
-    qsort(wishes, size, sizeof *wishes, compare_wishes);
-    int *processes = must_allocate(size * sizeof(int));
-    for (int i = 0; i < size; i++)
-        processes[i] = group_process(all, wishes[i].rank);
-    struct group *group = group_from_list(processes, size);
-    free(processes);
-    return group;
-}
-
-int ferry_comm_split(struct comm *comm, int color, int key, struct comm **newcomm)
-{
-    if (color < 0 && color != MPI_UNDEFINED)
-        return fail(MPI_ERR_ARG, "color is %d, but must be MPI_UNDEFINED or not negative", color);
-    uint64_t context = context_derive(comm, (uint32_t)color);
-    struct wish own = {color, key, comm->rank}, *wishes = must_allocate(comm->local->size * sizeof own);
-    int error = ferry_allgather(&own, sizeof own, type_byte, wishes, sizeof own, type_byte, comm, COLL_BLOCKING, NULL);
-    if (!error && color != MPI_UNDEFINED) {
-        struct group *group = group_of_color(comm->local, wishes, color);
-        *newcomm = comm_create(group, group, context, comm);
-        object_release(group);
-    }
-    free(wishes);
+    int error = ferry_comm_dup_with_info(comm, info, newcomm);
+    *request = error ? NULL : &request_done;
     return error;
+}
+
+int ferry_comm_idup(struct comm *comm, struct comm **newcomm, struct request **request)
+{
+    return ferry_comm_idup_with_info(comm, NULL, newcomm, request);
 }

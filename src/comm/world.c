@@ -3,6 +3,8 @@
 #include "base/thread.h"
 #include "boot/job.h"
 #include "comm/create.h"
+#include "comm/membership.h"
+#include "comm/process_info.h"
 #include "generated/attributes.h"
 #include "generated/coll.h"
 #include "generated/environment.h"
@@ -15,7 +17,7 @@
 #include <limits.h>
 
 static enum { BEFORE_INIT, RUNNING, FINALIZED } phase;
-static int thread_level;
+static int thread_level = MPI_THREAD_MULTIPLE;
 static pthread_t main_thread;
 
 static struct comm *predefine(struct comm *comm, MPI_Comm handle, const char *name, struct group *group, uint64_t salt)
@@ -26,6 +28,7 @@ static struct comm *predefine(struct comm *comm, MPI_Comm handle, const char *na
                           .local = group,
                           .remote = group};
     object_predefine(&comm->scope.object, KIND_COMM, HANDLE_BITS(handle));
+    comm_enlist(comm);
     return comm;
 }
 
@@ -35,10 +38,11 @@ int ferry_init_thread(int *argc, char ***argv, int required, int *provided)
     (void)argc, (void)argv;
     if (phase != BEFORE_INIT)
         return fail(MPI_ERR_OTHER, "MPI was initialized before, and can be only once");
-    if (required < MPI_THREAD_SINGLE || required > MPI_THREAD_MULTIPLE)
+    if (!thread_level_name(required))
         return fail(MPI_ERR_ARG, "required is %d, which is no level of thread support", required);
-    if (!p2p_open())
-        return fail_as_explained(MPI_ERR_OTHER);
+    int error = membership_begin(required);
+    if (error)
+        return error;
     comm_world = predefine(&world, MPI_COMM_WORLD, "MPI_COMM_WORLD", group_from_range(0, 1, job.size), 0);
     comm_self = predefine(&self, MPI_COMM_SELF, "MPI_COMM_SELF", group_from_range(job.rank, 1, 1), 1 + job.rank);
     *provided = thread_level = required;
@@ -81,7 +85,8 @@ int ferry_finalize(void)
     error = drain_job();
     if (error)
         return error;
-    p2p_close();
+    membership_end();
+    membership_leave_unless_restartable();
     comm_world->scope.object.holders = comm_self->scope.object.holders = 0;
     comm_world = comm_self = NULL;
     phase = FINALIZED;

@@ -1,8 +1,65 @@
 #include "object/comm.h"
 
+#include "base/memory.h"
 #include "generated/comm.h"
 
 struct comm *comm_world, *comm_self;
+
+static struct {
+    struct comm **buckets;
+    size_t bucket_count, count;
+} table;
+
+/* Contexts are hashes already. */
+static struct comm **bucket_for(uint64_t context)
+{
+    return &table.buckets[context / CONTEXT_LANES & (table.bucket_count - 1)];
+}
+
+static void insert(struct comm *comm)
+{
+    struct comm **bucket = bucket_for(comm->context);
+    comm->next_in_bucket = *bucket;
+    *bucket = comm;
+}
+
+static void grow_table(void)
+{
+    struct comm **old = table.buckets;
+    size_t old_count = table.bucket_count;
+    table.bucket_count = old_count ? 2 * old_count : 16;
+    table.buckets = must_allocate(table.bucket_count * sizeof(struct comm *));
+    for (size_t i = 0; i < old_count; i++)
+        for (struct comm *comm = old[i], *next; comm; comm = next) {
+            next = comm->next_in_bucket;
+            insert(comm);
+        }
+    free(old);
+}
+
+void comm_enlist(struct comm *comm)
+{
+    if (table.count++ == table.bucket_count)
+        grow_table();
+    insert(comm);
+}
+
+void comm_delist(struct comm *comm)
+{
+    struct comm **place = bucket_for(comm->context);
+    while (*place != comm)
+        place = &(*place)->next_in_bucket;
+    *place = comm->next_in_bucket;
+    table.count--;
+}
+
+struct comm *comm_by_context(uint64_t context)
+{
+    struct comm *comm = table.count ? *bucket_for(context) : NULL;
+    while (comm && comm->context / CONTEXT_LANES != context / CONTEXT_LANES)
+        comm = comm->next_in_bucket;
+    return comm;
+}
 
 const char *comm_label(const struct comm *comm)
 {
@@ -24,6 +81,18 @@ int ferry_comm_size(struct comm *comm, int *size)
 int ferry_comm_group(struct comm *comm, struct group **group)
 {
     *group = object_retain(comm->local);
+    return MPI_SUCCESS;
+}
+
+int ferry_comm_remote_size(struct comm *comm, int *size)
+{
+    *size = comm->remote->size;
+    return MPI_SUCCESS;
+}
+
+int ferry_comm_remote_group(struct comm *comm, struct group **group)
+{
+    *group = object_retain(comm->remote);
     return MPI_SUCCESS;
 }
 

@@ -18,6 +18,8 @@ struct comm {
     struct topology *topology; /* NULL, or a reference */
     int indegree, outdegree;
     struct send_buffer *send_buffer;
+    struct info *hints; /* NULL, or those that the user set and Ferry knows */
+    struct comm *next_in_bucket;
     struct session *session; /* NULL, or a reference to the session that it derives from */
 };
 
@@ -28,6 +30,13 @@ static inline bool comm_is_inter(const struct comm *comm)
 {
     return comm->remote != comm->local;
 }
+
+/* Between these two calls a communicator can be found by its context. */
+void comm_enlist(struct comm *comm);
+void comm_delist(struct comm *comm);
+
+/* Takes the context of any lane. Returns NULL where this process has not made the communicator, or has freed it. */
+struct comm *comm_by_context(uint64_t context);
 
 /* For messages to the user. */
 const char *comm_label(const struct comm *comm);

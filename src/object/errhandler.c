@@ -31,10 +31,19 @@ static struct scope *scope_for_stray_errors(void)
     return comm_self->scope.has_chosen_errhandler ? &comm_self->scope : &comm_world->scope;
 }
 
+static uint32_t null_handle(enum kind kind)
+{
+    const uint32_t handles[KIND_COUNT] = {[KIND_COMM] = HANDLE_BITS(MPI_COMM_NULL),
+                                          [KIND_FILE] = HANDLE_BITS(MPI_FILE_NULL),
+                                          [KIND_SESSION] = HANDLE_BITS(MPI_SESSION_NULL),
+                                          [KIND_WIN] = HANDLE_BITS(MPI_WIN_NULL)};
+    return handles[kind];
+}
+
 static void call_user_handler(struct scope *scope, struct errhandler handler, int error)
 {
-    bool is_null_file = scope == &default_file_scope;
-    uint32_t handle = is_null_file ? HANDLE_BITS(MPI_FILE_NULL) : object_lend(scope, scope->kind);
+    bool is_null = scope == &default_file_scope || scope->object.references == 0;
+    uint32_t handle = is_null ? null_handle(handler.kind) : object_lend(scope, scope->kind);
     struct callback_frame frame = callback_begin();
     if (handler.kind == KIND_COMM)
         handler.function.comm(&(MPI_Comm){AS_HANDLE(MPI_Comm, handle)}, &error);
@@ -45,7 +54,7 @@ static void call_user_handler(struct scope *scope, struct errhandler handler, in
     else
         handler.function.win(&(MPI_Win){AS_HANDLE(MPI_Win, handle)}, &error);
     callback_end(frame);
-    if (!is_null_file)
+    if (!is_null)
         object_close(&scope->object);
 }
 

@@ -18,7 +18,8 @@ INTERNAL struct errhandler errors_are_fatal, errors_abort, errors_return;
 /* Sends the error that the current call is about to return to this object's handler, and not to the call's own. */
 void error_blame(struct scope *scope);
 
-/* Runs the handler that is responsible for an error. `scope` is NULL for a call that concerns no object. */
+/* Runs the handler that is responsible for an error. `scope` is NULL for a call that concerns no object. One
+ * with no references stands for an object that the call was to make. */
 void error_raise(struct scope *scope, int error);
 
 int errhandler_check(const struct errhandler *errhandler, enum kind kind);

@@ -7,6 +7,8 @@
 
 struct group group_empty = {.rank = MPI_UNDEFINED, .stride = 1};
 
+static struct pool records = {.block_size = sizeof(struct group), .spare_cap = 16};
+
 AT_LOAD void predefine(void)
 {
     object_predefine(&group_empty.object, KIND_GROUP, HANDLE_BITS(MPI_GROUP_EMPTY));
@@ -17,12 +19,13 @@ static void destroy(struct object *object)
     struct group *group = (struct group *)object;
     free(group->members);
     free(group->by_process);
-    free(group);
+    object_release(group->session);
+    pool_give(&records, group);
 }
 
 static struct group *create(int first, int stride, int size)
 {
-    struct group *group = must_allocate(sizeof *group);
+    struct group *group = pool_take(&records);
     *group = (struct group){.size = size, .rank = MPI_UNDEFINED, .first = first, .stride = stride};
     object_init(&group->object, destroy);
     return group;
@@ -50,6 +53,27 @@ struct group *group_from_list(const int *processes, int size)
         if (processes[rank] == job.rank)
             group->rank = rank;
     return group;
+}
+
+struct group *group_inherit(struct group *group, const struct group *origin)
+{
+    if (origin->session && !group->session && group != &group_empty)
+        group->session = object_retain(origin->session);
+    return group;
+}
+
+struct group *group_select(struct group *group, const int *ranks, int size)
+{
+    if (!ranks && size == group->size)
+        return object_retain(group);
+    if (!ranks && !group->members)
+        return group_inherit(group_from_range(group->first, group->stride, size), group);
+    int *processes = must_reallocate(NULL, (size + 1) * sizeof(int));
+    for (int i = 0; i < size; i++)
+        processes[i] = group_process(group, ranks ? ranks[i] : i);
+    struct group *selection = group_from_list(processes, size);
+    free(processes);
+    return group_inherit(selection, group);
 }
 
 static int compare_members(const void *a, const void *b, void *members)

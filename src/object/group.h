@@ -8,7 +8,8 @@ struct group {
     int rank;          /* of this process, or MPI_UNDEFINED */
     int first, stride; /* describe the members where `members` is NULL */
     int *members;
-    int *by_process; /* the ranks, sorted by process; made on first use */
+    int *by_process;         /* the ranks, sorted by process; made on first use */
+    struct session *session; /* NULL, or a reference to the session that it derives from */
 };
 
 INTERNAL struct group group_empty;
@@ -24,6 +25,12 @@ int group_rank_of(struct group *group, int process);
 /* These return a reference. */
 struct group *group_from_range(int first, int stride, int size);
 struct group *group_from_list(const int *processes, int size);
+
+/* The members that have these ranks. With NULL, the first `size`. */
+struct group *group_select(struct group *group, const int *ranks, int size);
+
+/* Makes a group that was just made part of its origin's session, and returns it. */
+struct group *group_inherit(struct group *group, const struct group *origin);
 
 /* Returns MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
 int group_compare(struct group *a, struct group *b);

@@ -21,6 +21,7 @@ static int combine(struct group *base, struct group *group, struct group *filter
     int *processes = must_allocate(((size_t)base->size + group->size) * sizeof(int));
     int size = append_members(processes, 0, base, &group_empty, false);
     *result = group_from_list(processes, append_members(processes, size, group, filter, is_in));
+    group_inherit(group_inherit(*result, base), group);
     free(processes);
     return MPI_SUCCESS;
 }
@@ -74,7 +75,7 @@ static int choice_end(struct choice *choice, int error, bool keeps_chosen, struc
                 choice->processes[choice->size++] = group_process(choice->group, rank);
     }
     if (!error)
-        *result = group_from_list(choice->processes, choice->size);
+        *result = group_inherit(group_from_list(choice->processes, choice->size), choice->group);
     free(choice->is_chosen);
     free(choice->processes);
     return error;

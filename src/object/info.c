@@ -4,6 +4,8 @@
 #include "generated/info.h"
 #include "object/error.h"
 
+#include <stdio.h>
+
 struct info info_env;
 
 AT_LOAD void predefine(void)
@@ -59,6 +61,13 @@ void info_set(struct info *info, const char *key, const char *value)
     char *old = entry->value;
     entry->value = must_duplicate(value);
     free(old);
+}
+
+void info_set_number(struct info *info, const char *key, int64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    info_set(info, key, text);
 }
 
 struct info *info_copy(const struct info *info)

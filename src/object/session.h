@@ -5,4 +5,5 @@
 struct session {
     struct scope scope;
     struct send_buffer *send_buffer;
+    struct info *info; /* what MPI_Session_get_info reports */
 };

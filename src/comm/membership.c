@@ -1,0 +1,64 @@
+#include "comm/membership.h"
+
+#include "base/lock.h"
+#include "comm/process_info.h"
+#include "object/error.h"
+#include "p2p/lifetime.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static enum { OUTSIDE, JOINED, LEFT } state;
+static int user_count;
+static pid_t restartable_process; /* 0 before the first session */
+
+int membership_begin(int thread_level)
+{
+    if (state == LEFT)
+        return fail(MPI_ERR_OTHER, "MPI_Finalize has left the job; to use sessions after it, start one before it");
+    if (state == OUTSIDE) {
+        if (!p2p_open())
+            return fail_as_explained(MPI_ERR_OTHER);
+        process_info_publish(thread_level);
+    }
+    state = JOINED;
+    user_count++;
+    return MPI_SUCCESS;
+}
+
+void membership_end(void)
+{
+    p2p_flush();
+    user_count--;
+}
+
+static void leave(void)
+{
+    state = LEFT;
+    p2p_close();
+}
+
+/* With anything still open, the launcher is to see a process that ended without finalizing. A forked child is no
+ * member of the job. */
+static void leave_at_exit(void)
+{
+    if (getpid() != restartable_process || user_count > 0)
+        return;
+    lock_acquire();
+    p2p_flush();
+    leave();
+    lock_release();
+}
+
+void membership_keep_until_exit(void)
+{
+    if (!restartable_process)
+        atexit(leave_at_exit);
+    restartable_process = getpid();
+}
+
+void membership_leave_unless_restartable(void)
+{
+    if (!restartable_process)
+        leave();
+}
