@@ -142,14 +142,33 @@ static NOINLINE int await_rest(int count, const MPI_Request *handles, int first)
     return tally.error;
 }
 
+/* Ends plain transfers that have succeeded, from `first` on, and returns the index of the first other request. */
+ALWAYS_INLINE int end_run_without_statuses(int first, int count, MPI_Request *handles)
+{
+    struct registry requests = handle_registries[KIND_REQUEST];
+    for (; first < count; handles[first++] = MPI_REQUEST_NULL) {
+        uintptr_t bits = HANDLE_BITS(handles[first]);
+        if (bits == REQUEST_DONE_HANDLE)
+            continue;
+        struct request *request = registry_find(&requests, handle_index((uint32_t)bits));
+        if (!request || request->object.handle != bits || request->object.holders == 0 ||
+            request->class != &transfer_class || request->state != REQUEST_COMPLETE || request->error ||
+            !request->comm || ((struct transfer *)request)->data.type || request->comm->scope.object.references == 1)
+            break;
+        request->object.holders = 0;
+        request->comm->scope.object.references--;
+        transfer_give_spare((struct transfer *)request);
+    }
+    return first;
+}
+
 ALWAYS_INLINE int end_all(int count, MPI_Request *handles, MPI_Status *statuses, enum manner manner)
 {
     int result = MPI_SUCCESS;
     for (int i = 0; i < count; i++) {
-        if (manner != PEEKS && handles[i] == DONE_HANDLE && !status_is_wanted(statuses)) {
-            handles[i] = MPI_REQUEST_NULL;
-            continue;
-        }
+        if (manner != PEEKS && !status_is_wanted(statuses) &&
+            (i = end_run_without_statuses(i, count, handles)) == count)
+            break;
         struct request *request = handle_find(KIND_REQUEST, HANDLE_BITS(handles[i]));
         int error = MPI_SUCCESS;
         /* In a long array, what has arrived already needs no listener. */

@@ -52,6 +52,27 @@ static NOINLINE bool run_tasks(void)
     return has_moved;
 }
 
+/* Takes a burst of one-line messages that each fit the oldest receive, with the ring's state in registers. Returns
+ * the record that it stopped at, or NULL. */
+static NOINLINE const struct slot *drain_burst(struct channel *channel, const struct slot *slot)
+{
+    struct ring_reader reader = channel->reader;
+    uint64_t end = reader.next + reader.mask / 4;
+    int64_t payload_bytes = 0;
+    while (slot && reader.next != end && receive_if_small_and_expected(&slot->packet, slot->payload, slot->bytes)) {
+        payload_bytes += slot->bytes;
+        reader.next++;
+        /* The writer is ahead, so the line will not have to be taken away again. */
+        __builtin_prefetch(slot + LOOK_AHEAD);
+        slot = progress_has_satisfied ? NULL : ring_peek(&reader);
+    }
+    int64_t count = (int64_t)(reader.next - channel->reader.next);
+    progress_activity += count;
+    channel_consume_slots(channel, count);
+    credit_note_arrival(container_of(channel, struct peer, channel), payload_bytes + (count - 1) * MESSAGE_OVERHEAD);
+    return slot;
+}
+
 static NOINLINE void drain(struct channel *channel, const struct slot *slot)
 {
     struct peer *peer = container_of(channel, struct peer, channel);
@@ -67,9 +88,12 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
         allowance -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
         channel_consume(channel, slot);
         slot = !progress_has_satisfied && allowance > 0 ? ring_peek(&channel->reader) : NULL;
-        /* Only when the writer is ahead: a line that is fetched too early has to be taken away again. */
-        if (slot)
-            __builtin_prefetch(slot + 2 * LOOK_AHEAD);
+        if (slot && slot->bytes <= SLOT_PAYLOAD && posted.index.entry_count == 0 && !list_is_empty(&posted.recent)) {
+            slot = drain_burst(channel, slot);
+            allowance -= BYTES_PER_ROUND / 4;
+        } else if (slot) {
+            __builtin_prefetch(slot + LOOK_AHEAD);
+        }
     } while (slot);
     progress_activity += count;
 }

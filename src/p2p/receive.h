@@ -37,6 +37,20 @@ ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct envelope
     transfer_complete(receive);
 }
 
+/* Returns false, having done nothing, unless the packet is a whole message of one slot for the oldest receive.
+ * No receive may be indexed, and the caller accounts for the credit. */
+ALWAYS_INLINE bool receive_if_small_and_expected(const struct packet *packet, const void *payload, int64_t bytes)
+{
+    struct transfer *receive = list_first(&posted.recent, struct transfer, link);
+    if (packet->kind != PACKET_EAGER || packet->length != bytes || bytes > SLOT_PAYLOAD || packet->ticket ||
+        list_is_empty(&posted.recent) || !envelope_matches(&receive->envelope, &packet->envelope) ||
+        bytes > receive->bytes)
+        return false;
+    list_unlink(&receive->link);
+    receive_whole(receive, &packet->envelope, payload, bytes);
+    return true;
+}
+
 /* The handler of PACKET_EAGER. */
 ALWAYS_INLINE void receive_eager(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {

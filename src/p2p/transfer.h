@@ -65,6 +65,12 @@ static inline struct transfer *transfer_take_spare(void)
     return transfer;
 }
 
+static inline void transfer_give_spare(struct transfer *transfer)
+{
+    transfer->link.next = (struct list *)spare_transfers;
+    spare_transfers = transfer;
+}
+
 /* Returns NULL when memory has run out. */
 static inline struct transfer *transfer_allocate(void)
 {
@@ -103,8 +109,7 @@ static inline void transfer_clear(struct transfer *transfer)
 static inline void transfer_free(struct transfer *transfer)
 {
     transfer_clear(transfer);
-    transfer->link.next = (struct list *)spare_transfers;
-    spare_transfers = transfer;
+    transfer_give_spare(transfer);
 }
 
 void transfer_combine(struct transfer *receive, const void *payload, int64_t bytes);

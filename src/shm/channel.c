@@ -90,7 +90,7 @@ void channel_consume_large(struct channel *channel, const struct slot *slot)
     if (slot->place == IN_RING) {
         uint32_t slots = ring_slots_needed(slot->bytes);
         wipe_lines(slot + 1, slots - 1);
-        channel->reader.next += slots;
+        channel_consume_slots(channel, slots);
         return;
     }
     channel->reader.next++;

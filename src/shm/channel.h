@@ -70,14 +70,19 @@ void channel_return_credits(struct channel *channel);
 
 void channel_consume_large(struct channel *channel, const struct slot *slot);
 
+static inline void channel_consume_slots(struct channel *channel, int64_t count)
+{
+    struct ring_reader *reader = &channel->reader;
+    reader->next += count;
+    if (unlikely(reader->next - reader->told > reader->mask / 4))
+        channel_return_credits(channel);
+}
+
 /* Gives back the record that ring_peek returned. */
 static inline void channel_consume(struct channel *channel, const struct slot *slot)
 {
-    struct ring_reader *reader = &channel->reader;
     if (likely(slot->bytes <= SLOT_PAYLOAD) && likely(slot->place == IN_RING))
-        reader->next++;
+        channel_consume_slots(channel, 1);
     else
         channel_consume_large(channel, slot);
-    if (unlikely(reader->next - reader->told > reader->mask / 4))
-        channel_return_credits(channel);
 }

@@ -25,7 +25,8 @@ class Starting(unittest.TestCase):
 
     def test_variables_and_folder(self):
         show = ["sh", "-c", 'echo "$FERRY_RANK $FERRY_LOCAL_RANK $A $B $C $(pwd)"']
-        done = mpiexec("-genv", "A", "1 2", "-x", "B=b", "-env", "C=c", "-wdir", "/usr", *show, ":", "-wdir", "/", *show)
+        variables = ["-genv", "A", "1 2", "-x", "B=b", "-env", "C=c"]
+        done = mpiexec(*variables, "-wdir", "/usr", *show, ":", "-wdir", "/", *show)
         self.assertEqual(lines(done), ["0 0 1 2 b c /usr", "1 1 1 2 b  /"])
 
     def test_hostile_surroundings(self):
