@@ -245,6 +245,13 @@ static struct plan_step shape_step(struct draft *draft, const struct shape *shap
                : enclose(draft);
 }
 
+static int bytes_per_line(const struct type *type)
+{
+    double lines = (double)runs_of(&type->plan.element) + (double)max64(type->size - runs_of(&type->plan.element) * (CACHE_LINE / 4), 0) / CACHE_LINE;
+    double spanned = (double)max64(llabs(type->extent), type->true_extent) / CACHE_LINE;
+    return (int)clamp64((int64_t)((double)type->size / (lines < spanned ? lines : spanned) + 0.5), 1, CACHE_LINE);
+}
+
 /* Apart from plan_compile, so that its frame is not part of the recursion. */
 static NOINLINE bool compile_over_children(struct type *type)
 {
@@ -254,6 +261,7 @@ static NOINLINE bool compile_over_children(struct type *type)
         plan->element = type->shape.count > 0 ? shape_step(&draft, &type->shape)
                                               : (struct plan_step){.count = 1, .size = type->size};
         plan->stream = repeat(&draft, plan->element, INT64_MAX / type->size, type->extent);
+        plan->bytes_per_line = bytes_per_line(type);
     }
     free(draft.steps);
     type->is_contiguous = type->size == 0 || is_run(&plan->element);
