@@ -136,18 +136,19 @@ INLINE void weather(bool packs, char *data, char *packed)
 {
     for (int i = 0, side = n; i < FIELDS; i++)
         for (int row = 0; row < LEVELS * side; row++)
-            packed = move(packs, (float *)data + i * (side * LEVELS * side + i) + row * side, packed, sizeof(float[HALO]));
+            packed =
+                move(packs, (float *)data + i * (side * LEVELS * side + i) + row * side, packed, sizeof(float[HALO]));
 }
 
 #define LAYOUTS(X) X(fluid) X(atoms) X(transpose) X(mesh) X(weather)
-#define BY_HAND(name)                                  \
-    static void name##_pack(char *data, char *packed)  \
-    {                                                  \
-        name(true, data, packed);                      \
-    }                                                  \
+#define BY_HAND(name)                                   \
+    static void name##_pack(char *data, char *packed)   \
+    {                                                   \
+        name(true, data, packed);                       \
+    }                                                   \
     static void name##_unpack(char *data, char *packed) \
-    {                                                  \
-        name(false, data, packed);                     \
+    {                                                   \
+        name(false, data, packed);                      \
     }
 LAYOUTS(BY_HAND)
 #define ROW(name) {#name, name##_type, name##_pack, name##_unpack},

@@ -10,7 +10,8 @@ target_include_directories(ferry_common SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
 set(folders api diag io rma dynamic comm coll p2p shm net type object)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns} ${GENERATED}/generated/*.c)
-set_source_files_properties(type/kernels.c PROPERTIES COMPILE_OPTIONS -O3)
+# Fused multiply-adds would round differently from one processor to the next.
+set_source_files_properties(type/kernels.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
 # Makes the library `name`, and `name`_objects for tests that reach inside it.
 function(ferry_add_library name abi soversion)

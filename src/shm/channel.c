@@ -50,6 +50,16 @@ static enum fragment_class class_for(const struct cursor *data, int64_t bytes)
     return data->position + bytes > 2 * LARGE_FRAGMENT ? FRAGMENT_LARGE : FRAGMENT_SMALL;
 }
 
+/* Sparse data is slow to pack, so it goes in smaller pieces still: those that touch about this many cache lines. */
+enum { LINES_PER_PIECE = 512 };
+
+static int64_t piece_limit(const struct cursor *data, const struct fragment *fragment)
+{
+    if (!data->type || fragment->size > SMALL_FRAGMENT)
+        return fragment->size;
+    return min64(LINES_PER_PIECE * max64(data->type->plan.bytes_per_line, 4), fragment->size);
+}
+
 int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
 {
     if (bytes <= channel->inline_limit)
@@ -60,7 +70,7 @@ int64_t channel_send(struct channel *channel, const struct packet *packet, struc
     /* When absent peers hold every fragment, the ring alone keeps this one moving. */
     if (!fragment)
         return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, channel->inline_limit);
-    bytes = min64(bytes, fragment->size);
+    bytes = min64(bytes, piece_limit(data, fragment));
     char *space = area_fragments(own_area) + fragment->offset;
     if (channel->is_distant)
         pack_past_caches(data, space, bytes);

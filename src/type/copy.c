@@ -1,7 +1,5 @@
 #include "type/copy.h"
 
-#include "base/ordering.h"
-
 #include <string.h>
 
 typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
@@ -9,7 +7,6 @@ typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
 enum {
     CHUNK = sizeof(chunk),
     LARGEST_CHUNKED = 2048, /* beyond this, memcpy earns its call */
-    BLOCKS_AHEAD = 16,
 };
 
 /* How a block is moved: by one move of `width` bytes, by two that overlap, by a loop of chunks, or by memcpy. */

@@ -247,7 +247,8 @@ static struct plan_step shape_step(struct draft *draft, const struct shape *shap
 
 static int bytes_per_line(const struct type *type)
 {
-    double lines = (double)runs_of(&type->plan.element) + (double)max64(type->size - runs_of(&type->plan.element) * (CACHE_LINE / 4), 0) / CACHE_LINE;
+    double lines = (double)runs_of(&type->plan.element) +
+                   (double)max64(type->size - runs_of(&type->plan.element) * (CACHE_LINE / 4), 0) / CACHE_LINE;
     double spanned = (double)max64(llabs(type->extent), type->true_extent) / CACHE_LINE;
     return (int)clamp64((int64_t)((double)type->size / (lines < spanned ? lines : spanned) + 0.5), 1, CACHE_LINE);
 }

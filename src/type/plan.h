@@ -36,7 +36,7 @@ struct type_plan {
     struct plan_step stream;  /* as many elements as can be counted */
     struct plan_step element; /* one */
     struct plan_body *owned;  /* other bodies belong to the types that this one is made of */
-    int bytes_per_line; /* about how much is packed for each cache line that is touched */
+    int bytes_per_line;       /* about how much is packed for each cache line that is touched */
     bool is_compiled;
 };
 

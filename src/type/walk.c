@@ -1,4 +1,5 @@
 /* Packs and unpacks any stretch of a plan. Only the two ends are taken apart; what lies between goes to kernels. */
+#include "base/ordering.h"
 #include "type/copy.h"
 #include "type/cursor.h"
 
@@ -8,6 +9,8 @@ enum {
     FEWEST_ROWS = 8,
     MOST_ROWS = 128,
     FAR_STRIDE = 1024,
+    /* Packed data is often in another core's cache, and small moves would fetch its first lines one at a time. */
+    PREFETCHED_BYTES = 4096,
 };
 
 static void walk_step(enum direction direction, const struct plan_step *step, uintptr_t memory, int64_t position,
@@ -147,10 +150,14 @@ static void walk_step(enum direction direction, const struct plan_step *step, ui
 
 void type_gather(struct type *type, const char *base, int64_t position, void *packed, int64_t bytes)
 {
+    for (int64_t at = 0; at < min64(bytes, PREFETCHED_BYTES); at += CACHE_LINE)
+        prefetch_for_writing((char *)packed + at);
     walk_step(GATHER, &type->plan.stream, (uintptr_t)base, position, packed, bytes);
 }
 
 void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes)
 {
+    for (int64_t at = 0; at < min64(bytes, PREFETCHED_BYTES); at += CACHE_LINE)
+        __builtin_prefetch((const char *)packed + at);
     walk_step(SCATTER, &type->plan.stream, (uintptr_t)base, position, (char *)packed, bytes);
 }
