@@ -32,10 +32,23 @@ function(ferry_add_library name abi soversion)
     target_link_options(${name} PRIVATE LINKER:-z,nodelete,--no-undefined
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
     set_target_properties(${name} PROPERTIES SOVERSION ${soversion})
-    install(TARGETS ${name} DESTINATION lib)
+endfunction()
+
+# Debian has a name of its own for each of MPICH's libraries. No link without a version is installed, since a program
+# that was compiled with Ferry's mpi.h must not find them.
+function(ferry_install_for_mpich library debian_name)
+    set(link ${PROJECT_BINARY_DIR}/lib/lib${debian_name}.so.12)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+    file(CREATE_LINK lib${library}.so.12 ${link} SYMBOLIC)
+    install(TARGETS ${library} LIBRARY DESTINATION lib NAMELINK_SKIP)
+    install(FILES ${link} DESTINATION lib)
 endfunction()
 
 ferry_add_library(mpi_abi standard 1)
+add_library(Ferry::MPI ALIAS mpi_abi)
+install(TARGETS mpi_abi DESTINATION lib)
 if(FERRY_MPICH_ABI)
     ferry_add_library(mpi mpich 12)
+    ferry_install_for_mpich(mpi mpich)
 endif()
+add_subdirectory(fortran)

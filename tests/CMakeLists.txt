@@ -59,3 +59,18 @@ foreach(script ${scripts})
     set_tests_properties(${name} PROPERTIES TIMEOUT 280
         ENVIRONMENT "TEST_BUILD=${PROJECT_BINARY_DIR};TEST_SANITIZE=${FERRY_SANITIZE}")
 endforeach()
+
+# Fortran's programs say "! run: RANKS".
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fortran/*.f fortran/*.f90)
+foreach(source ${programs})
+    string(REGEX REPLACE "(.*)/(.*)\\..*" "\\1-\\2" program ${source})
+    file(STRINGS ${source} run REGEX "^! run: ")
+    if(FERRY_FORTRAN AND run)
+        add_executable(${program} ${source})
+        target_link_libraries(${program} PRIVATE mpifort_abi)
+        set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+            COMPILE_OPTIONS "-w;-fcheck=all" Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${program}.modules)
+        string(REPLACE "! run: " "" run ${run})
+        add_run(${program} ${source} ${run})
+    endif()
+endforeach()

@@ -16,4 +16,4 @@ install(PROGRAMS mpicc DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/bin/mpirun DESTINATION bin)
 
 # All that `make install` needs.
-add_custom_target(product DEPENDS mpiexec ferry-info mpi_abi $<TARGET_NAME_IF_EXISTS:mpi>)
+add_custom_target(product DEPENDS mpiexec ferry-info mpi_abi $<TARGET_NAME_IF_EXISTS:mpifort> $<TARGET_NAME_IF_EXISTS:mpifort_abi>)

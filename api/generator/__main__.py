@@ -4,9 +4,21 @@ import sys
 from pathlib import Path
 
 from . import entry_points, header
-from .table import read_functions
+from .fortran import calls, constants as fortran_constants, modules
+from .fortran.procedures import procedures
+from .table import Function, read_functions
 
 API = Path(__file__).resolve().parent.parent
+
+
+def fortran_files(constants: list[header.Constant], functions: list[Function]) -> dict[str, str]:
+    templates = API / "fortran"
+    files = modules.files(templates, constants, functions)
+    files |= {f"{abi}/mpi_f08_types.f90": modules.types_module(templates, constants, abi) for abi in header.ABIS}
+    files |= {f"{prefix.lower()}mpi.c": calls.source(functions, prefix) for prefix in ("", "P")}
+    files["handle_types.def"] = fortran_constants.handle_types()
+    files["mpich_constants.def"] = fortran_constants.mpich_symbols(constants)
+    return {"fortran/" + name: text for name, text in files.items()}
 
 
 def generate() -> dict[str, str]:
@@ -18,7 +30,7 @@ def generate() -> dict[str, str]:
         files[f"generated/{chapter}.c"] = entry_points.chapter_source(chapter, functions)
     files["generated/conversions.c"] = entry_points.conversions_source()
     files["generated/functions.def"] = entry_points.function_list(functions)
-    return files
+    return files | fortran_files(constants, procedures(functions))
 
 
 def main(output: Path) -> None:

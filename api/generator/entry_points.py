@@ -7,6 +7,10 @@ from .table import HANDLES, WIDE_INTS, Function, Parameter, null_handle
 NOTICE = "/* Generated from the API table. Do not edit. */"
 
 
+def for_abi_of(function: Function, lines: list[str]) -> list[str]:
+    return ["#ifdef FERRY_MPICH_ABI", *lines, "#endif", ""] if function.has("mpich") else lines
+
+
 def is_wide_result(parameter: Parameter) -> bool:
     return parameter.kind in WIDE_INTS and not parameter.is_array and not parameter.is_input
 
@@ -45,7 +49,8 @@ def worker_header(functions: list[Function]) -> str:
             workers[function.worker] = ""
         elif not function.has("missing") and function.form in ("", "BLOCKING"):
             workers.setdefault(function.worker, worker_prototype(function))
-    return "\n".join([NOTICE, "#pragma once", '#include "object/arguments.h"', "", *filter(None, workers.values()), ""])
+    prototypes = for_abi_of(functions[0], list(filter(None, workers.values())))
+    return "\n".join([NOTICE, "#pragma once", '#include "object/arguments.h"', "", *prototypes, ""])
 
 
 def argument(parameter: Parameter) -> str:
@@ -111,7 +116,7 @@ def chapter_source(chapter: str, functions: list[Function]) -> str:
     lines += [f'#include "{chapter}/fast_calls.h"'] * any(f.has("inline") and f.chapter == chapter for f in functions)
     for index, function in enumerate(functions):
         if function.chapter == chapter:
-            lines += definition(function.prototype("P"), function.name, body(function, index))
+            lines += for_abi_of(function, definition(function.prototype("P"), function.name, body(function, index)))
     return "\n".join(lines)
 
 
@@ -129,4 +134,5 @@ def conversions_source() -> str:
 
 def function_list(functions: list[Function]) -> str:
     """X-macro rows, in the order of `struct call`'s indices."""
-    return "".join(f"MPI_FUNCTION({each.name}, {int(not each.has('missing'))})\n" for each in functions)
+    is_lacking = [each.has("missing") and not each.has("mpich") for each in functions]
+    return "".join(f"MPI_FUNCTION({each.name}, {int(not lacks)})\n" for each, lacks in zip(functions, is_lacking))

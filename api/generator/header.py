@@ -53,7 +53,15 @@ def conversions(abi: str) -> list[str]:
     return lines
 
 
+def filled(template: Path, parts: dict[str, list[str]]) -> str:
+    text = template.read_text()
+    for name, lines in parts.items():
+        text = text.replace(f"@{name}@", "\n".join(lines))
+    return text
+
+
 def mpi_header(folder: Path, abi: str, constants: list[Constant], functions: list[Function]) -> str:
+    functions = [function for function in functions if abi == "mpich" or not function.has("mpich")]
     parts = {
         "ABI_TYPES": (folder / f"{abi}_types.h.in").read_text().splitlines(),
         "HANDLES": [handle_typedef(kind, abi) for kind in HANDLES],
@@ -61,7 +69,4 @@ def mpi_header(folder: Path, abi: str, constants: list[Constant], functions: lis
         "FUNCTIONS": [function.prototype(prefix) + ";" for prefix in ("", "P") for function in functions],
         "CONVERSIONS": conversions(abi),
     }
-    text = (folder / "mpi.h.in").read_text()
-    for name, lines in parts.items():
-        text = text.replace(f"@{name}@", "\n".join(lines))
-    return text
+    return filled(folder / "mpi.h.in", parts)

@@ -122,7 +122,7 @@ def parse_parameter(text: str) -> Parameter:
 
 
 def parse_function(entry: str, chapter: str) -> Function:
-    found = re.fullmatch(r"(\w+)\((.*)\)((?: [\w=]+)*)", entry)
+    found = re.fullmatch(r"(\w+)\((.*)\)((?: [\w=*]+)*)", entry)
     if not found:
         raise ValueError(f"cannot read the entry '{entry}'")
     parameters = tuple(map(parse_parameter, re.split(r", (?=\w+:)", found[2]))) if found[2] else ()

@@ -12,6 +12,8 @@ struct keyval {
     MPI_Comm_copy_attr_function *copy;
     MPI_Comm_delete_attr_function *delete;
     void *extra_state;
+    copy_proxy *copy_proxy; /* NULL where the callbacks are C's */
+    delete_proxy *delete_proxy;
 };
 
 struct attribute {
@@ -19,7 +21,13 @@ struct attribute {
     int key;
     struct keyval *keyval; /* a reference; NULL for a predefined attribute */
     void *value;
+    bool is_integer;
 };
+
+static void *value_for_c(struct attribute *attribute)
+{
+    return attribute->is_integer ? &attribute->value : attribute->value;
+}
 
 static struct attribute **place_of(struct scope *scope, int key)
 {
@@ -39,10 +47,10 @@ static void drop(struct scope *scope, int key)
     free(attribute);
 }
 
-static void store(struct scope *scope, int key, struct keyval *keyval, void *value)
+static void store(struct scope *scope, int key, struct keyval *keyval, void *value, bool is_integer)
 {
     struct attribute *attribute = must_allocate(sizeof *attribute);
-    *attribute = (struct attribute){NULL, key, keyval ? object_retain(keyval) : NULL, value};
+    *attribute = (struct attribute){NULL, key, keyval ? object_retain(keyval) : NULL, value, is_integer};
     drop(scope, key);
     attribute->next = scope->attributes;
     scope->attributes = attribute;
@@ -60,10 +68,12 @@ static int delete_attribute(struct scope *scope, int key)
     int result = MPI_SUCCESS;
     if (attribute && attribute->keyval && attribute->keyval->delete) {
         struct keyval keyval = *attribute->keyval;
-        void *value = attribute->value;
+        struct attribute old = *attribute;
         MPI_Comm handle = AS_HANDLE(MPI_Comm, object_lend(scope, scope->kind));
         struct callback_frame frame = callback_begin();
-        result = keyval.delete(handle, key, value, keyval.extra_state);
+        result = keyval.delete_proxy ? keyval.delete_proxy(keyval.delete, (int)HANDLE_BITS(handle), key, old.is_integer,
+                                                           old.value, keyval.extra_state)
+                                     : keyval.delete(handle, key, value_for_c(&old), keyval.extra_state);
         callback_end(frame);
         object_close(&scope->object);
     }
@@ -80,11 +90,19 @@ static int copy_attribute(struct scope *from, struct scope *to, struct attribute
     if (keyval->copy && keyval->copy != MPI_COMM_DUP_FN) {
         MPI_Comm handle = AS_HANDLE(MPI_Comm, from->object.handle);
         struct callback_frame frame = callback_begin();
-        result = keyval->copy(handle, attribute.key, keyval->extra_state, attribute.value, &value, &keeps);
+        if (keyval->copy_proxy) {
+            result = keyval->copy_proxy(keyval->copy, (int)HANDLE_BITS(handle), attribute.key, keyval->extra_state,
+                                        attribute.is_integer, attribute.value, &value, &keeps);
+        } else {
+            result = keyval->copy(handle, attribute.key, keyval->extra_state, value_for_c(&attribute), &value, &keeps);
+            /* A callback that passes on its pointer to an integer means that integer. */
+            attribute.is_integer = value == &attribute.value;
+            value = attribute.is_integer ? attribute.value : value;
+        }
         callback_end(frame);
     }
     if (result == MPI_SUCCESS && keeps)
-        store(to, attribute.key, attribute.keyval, value);
+        store(to, attribute.key, attribute.keyval, value, attribute.is_integer);
     return callback_result(result, "copy", attribute.key);
 }
 
@@ -94,7 +112,7 @@ int attributes_copy(struct scope *from, struct scope *to)
     struct scope snapshot = {0};
     for (const struct attribute *each = from->attributes; each; each = each->next)
         if (each->keyval)
-            store(&snapshot, each->key, each->keyval, each->value);
+            store(&snapshot, each->key, each->keyval, each->value, each->is_integer);
     int error = MPI_SUCCESS;
     for (const struct attribute *each = snapshot.attributes; each && !error; each = each->next)
         error = copy_attribute(from, to, *each);
@@ -118,7 +136,29 @@ void attributes_discard(struct scope *scope)
 
 void attribute_preset(struct scope *scope, int keyval, void *value)
 {
-    store(scope, keyval, NULL, value);
+    store(scope, keyval, NULL, value, false);
+}
+
+void attribute_mark_integer(struct scope *scope, int keyval)
+{
+    struct attribute *attribute = *place_of(scope, keyval);
+    if (attribute)
+        attribute->is_integer = true;
+}
+
+bool attribute_is_integer(struct scope *scope, int keyval)
+{
+    const struct attribute *attribute = *place_of(scope, keyval);
+    return attribute && attribute->is_integer;
+}
+
+void keyval_set_proxies(int keyval, copy_proxy *copy, delete_proxy *delete)
+{
+    struct keyval *found = handle_find(KIND_KEYVAL, (uint32_t)keyval);
+    if (found) {
+        found->copy_proxy = copy;
+        found->delete_proxy = delete;
+    }
 }
 
 /* A keyval that the user has freed still names the attributes that were set with it. */
@@ -133,12 +173,12 @@ static struct keyval *find_keyval(int key, enum kind kind)
 
 int attribute_get(struct scope *scope, int keyval, void **value, int *is_found)
 {
-    const struct attribute *attribute = *place_of(scope, keyval);
+    struct attribute *attribute = *place_of(scope, keyval);
     if (!attribute && !find_keyval(keyval, scope->kind))
         return MPI_ERR_KEYVAL;
     *is_found = attribute != NULL;
     if (attribute)
-        *value = attribute->value;
+        *value = value_for_c(attribute);
     return MPI_SUCCESS;
 }
 
@@ -150,7 +190,7 @@ static int set_attribute(struct scope *scope, int key, void *value)
     object_retain(keyval);
     int error = delete_attribute(scope, key);
     if (!error)
-        store(scope, key, keyval, value);
+        store(scope, key, keyval, value, false);
     object_release(keyval);
     return error;
 }

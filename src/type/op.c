@@ -92,6 +92,8 @@ static void call_user(const struct op *op, const char *in, char *inout, int64_t 
 {
     MPI_Datatype handle = AS_HANDLE(MPI_Datatype, object_lend(type, KIND_TYPE));
     struct callback_frame frame = callback_begin();
+    if (op->stateful_function)
+        op->stateful_function((void *)in, inout, count, handle, op->state);
     if (op->large_function)
         op->large_function((void *)in, inout, &(MPI_Count){count}, &handle);
     for (int64_t done = 0; op->function && done < count; done += INT_MAX)

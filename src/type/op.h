@@ -27,6 +27,8 @@ struct op {
     bool commutes;
     MPI_User_function *function;
     MPI_User_function_c *large_function;
+    void (*stateful_function)(void *in, void *inout, MPI_Count count, MPI_Datatype type, void *state);
+    void *state;
 };
 
 /* Returns MPI_ERR_OP, explained, unless the operation can reduce the type. A predefined operation takes any type
