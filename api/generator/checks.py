@@ -43,6 +43,8 @@ def is_resolved(parameter: Parameter) -> bool:
 
 def scope_parameter(function: Function) -> Parameter | None:
     """The parameter whose error handler deals with the call's errors."""
+    if function.has("file_errors"):
+        return None
     return next((each for each in function.parameters if is_resolved(each) and each.handle in SCOPES), None)
 
 
