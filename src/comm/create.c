@@ -57,6 +57,7 @@ struct comm *comm_create(struct group *local, struct group *remote, uint64_t con
     if (remote != local) {
         uint64_t side = process_hash(group_process(local, 0));
         comm->local_comm = comm_create(local, local, context_from_hash(scramble(context ^ side)), parent);
+        comm->local_comm->whole = comm;
     }
     return comm;
 }

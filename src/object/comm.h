@@ -10,6 +10,7 @@ struct comm {
     struct scope scope;
     uint64_t context;
     int rank;
+    bool is_revoked;
     struct group *local;
     struct group *remote;      /* whom ranks in point-to-point calls refer to; `local` itself in an intracommunicator */
     uint32_t collective_count; /* tags the next collective */
@@ -20,6 +21,12 @@ struct comm {
     struct send_buffer *send_buffer;
     struct info *hints; /* NULL, or those that the user set and Ferry knows */
     struct comm *next_in_bucket;
+    struct comm *whole; /* NULL, or the communicator whose collectives this one serves, and whose failures it shares */
+    struct {
+        int seen;         /* how many of the process's failed peers the other fields reflect */
+        int count, first; /* the members among those, and the index of the first */
+        int acknowledged;
+    } failures;
     struct session *session; /* NULL, or a reference to the session that it derives from */
 };
 

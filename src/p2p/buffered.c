@@ -66,6 +66,8 @@ int ferry_bsend(const void *buf, int64_t count, struct type *datatype, int dest,
 {
     struct send_buffer *buffer = buffer_for(comm);
     int64_t bytes = count * datatype->size;
+    if (comm->is_revoked)
+        return failure_explain(MPIX_ERR_REVOKED, comm, NULL);
     if (dest == MPI_PROC_NULL)
         return MPI_SUCCESS;
     if (!buffer)
@@ -78,6 +80,8 @@ int ferry_bsend(const void *buf, int64_t count, struct type *datatype, int dest,
                     " are free",
                     bytes + MPI_BSEND_OVERHEAD, buffer->size - buffer->used, buffer->size);
     struct peer *peer = comm_peer(comm, dest);
+    if (peer->error)
+        return failure_explain(peer->error, comm, peer);
     struct envelope envelope = comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag);
     if (send_at_once(peer, envelope, cursor_over(buf, count, datatype), bytes))
         return MPI_SUCCESS;

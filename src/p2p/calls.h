@@ -7,11 +7,19 @@
 void start_user_send(struct transfer *send, const void *buffer, int64_t count, struct type *type, int dest, int tag,
                      struct comm *comm, bool is_synchronous);
 
+/* Even MPI_PROC_NULL cannot be reached on a revoked communicator. */
+static inline void complete_with_no_one(struct transfer *transfer)
+{
+    const struct comm *comm = transfer->request.comm;
+    transfer->request.error = comm && comm->is_revoked ? MPIX_ERR_REVOKED : MPI_SUCCESS;
+    transfer_complete(transfer);
+}
+
 static inline void complete_from_nowhere(struct transfer *receive)
 {
     receive->envelope = (struct envelope){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
     receive->message_bytes = 0;
-    transfer_complete(receive);
+    complete_with_no_one(receive);
 }
 
 ALWAYS_INLINE void start_user_receive(struct transfer *receive, void *buffer, int64_t count, struct type *type,

@@ -4,6 +4,7 @@
 #include "generated/requests.h"
 #include "object/errhandler.h"
 #include "object/status.h"
+#include "p2p/failure.h"
 #include "p2p/progress.h"
 #include "p2p/transfer.h"
 #include "p2p/wait.h"
@@ -131,14 +132,33 @@ static COLD int note_in_status(int result, int error, MPI_Status *statuses, int 
     return fail_as_explained(MPI_ERR_IN_STATUS);
 }
 
-/* Waits for the requests from `first` on. */
+static COLD int fail_as_pending(struct request *request)
+{
+    if (!request_is_interrupted(request))
+        return MPI_ERR_PENDING;
+    error_blame(&request->comm->scope);
+    return failure_explain(MPIX_ERR_PROC_FAILED_PENDING, request->comm, NULL);
+}
+
+/* Returns the index of the first request that a failure has interrupted, or `count`. */
+static int first_interrupted(int count, const MPI_Request *handles)
+{
+    for (int i = 0; unlikely(failures.any) && i < count; i++)
+        if (started(handles[i]) && request_is_interrupted(started(handles[i])))
+            return i;
+    return count;
+}
+
+/* Waits for the requests from `first` on, unless a failure interrupts one. */
 static NOINLINE int await_rest(int count, const MPI_Request *handles, int first)
 {
     struct waiter waiter = {WAITER_INIT, .handles = handles + first, .handle_count = count - first};
     struct tally tally = take_tally(first, count, handles, &waiter.listener, true);
     waiter.listener.pending = tally.active;
-    if (tally.active > 0)
+    if (tally.active > 0 && first_interrupted(count, handles) == count)
         wait_for(&waiter);
+    if (unlikely(failures.any))
+        stop_listening(count, handles, &waiter.listener);
     return tally.error;
 }
 
@@ -179,6 +199,8 @@ ALWAYS_INLINE int end_all(int count, MPI_Request *handles, MPI_Status *statuses,
             return error;
         if (likely(request && request->state == REQUEST_COMPLETE))
             error = end(request, &handles[i], status_at(statuses, i), manner);
+        else if (request && request->state == REQUEST_ACTIVE)
+            error = fail_as_pending(request);
         else
             status_set_empty(status_at(statuses, i));
         if (unlikely(error || result))
@@ -192,7 +214,7 @@ static int test_all(int count, MPI_Request *handles, int *flag, MPI_Status *stat
     wait_poll_once();
     struct tally tally = take_tally(0, count, handles, NULL, true);
     *flag = !tally.error && tally.active == 0;
-    return *flag ? end_all(count, handles, statuses, manner) : tally.error;
+    return *flag || first_interrupted(count, handles) < count ? end_all(count, handles, statuses, manner) : tally.error;
 }
 
 /* Returns the index of the first complete request from `start` on, or `count`. */
@@ -212,7 +234,7 @@ static struct tally await_one(int count, const MPI_Request *handles, enum manner
     struct tally tally = take_tally(0, count, handles, NULL, is_array);
     if (tally.error || tally.complete > 0 || tally.active == 0)
         return tally;
-    if (manner != WAITS) {
+    if (manner != WAITS || first_interrupted(count, handles) < count) {
         wait_poll_once();
         return tally;
     }
@@ -237,7 +259,11 @@ static int complete_any(int count, MPI_Request *handles, int *index, int *flag, 
         return end(started(handles[found]), &handles[found], status, manner);
     if (*flag && !tally.error)
         status_set_empty(status);
-    return tally.error;
+    if (tally.error || (found = first_interrupted(count, handles)) == count)
+        return tally.error;
+    if (index)
+        *index = found;
+    return fail_as_pending(started(handles[found]));
 }
 
 static int complete_some(int count, MPI_Request *handles, int *found, int *indices, MPI_Status *statuses,
@@ -251,6 +277,11 @@ static int complete_some(int count, MPI_Request *handles, int *found, int *indic
         if (unlikely(error || result))
             result = note_in_status(result, error, statuses, ended);
     }
+    int interrupted = tally.error ? count : first_interrupted(count, handles);
+    if (interrupted < count) {
+        indices[ended] = interrupted;
+        result = note_in_status(result, fail_as_pending(started(handles[interrupted])), statuses, ended++);
+    }
     *found = tally.active + tally.complete == 0 ? MPI_UNDEFINED : ended;
     return tally.error ? tally.error : result;
 }
@@ -260,7 +291,8 @@ int ferry_wait(MPI_Request *request, MPI_Status *status)
     struct request *found = started(*request);
     if (unlikely(!found))
         return complete_any(1, request, NULL, &(int){0}, status, WAITS);
-    wait_for_request(found);
+    if (found->state == REQUEST_ACTIVE && unlikely(!wait_unless_interrupted(found)))
+        return fail_as_pending(found);
     return end(found, request, status, WAITS);
 }
 

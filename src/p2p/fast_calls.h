@@ -11,8 +11,8 @@ int send_in_background(const void *buffer, int64_t count, struct type *type, int
 ALWAYS_INLINE bool try_at_once(const void *buffer, int64_t count, struct type *type, int dest, int tag,
                                struct comm *comm)
 {
-    if (unlikely(dest == MPI_PROC_NULL))
-        return true;
+    if (unlikely(dest == MPI_PROC_NULL || comm->is_revoked))
+        return !comm->is_revoked;
     struct peer *peer = peer_if_known(group_process(comm->remote, dest));
     return likely(peer && type->is_dense) &&
            send_at_once(peer, comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag),

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "p2p/credit.h"
+#include "p2p/failure.h"
 #include "p2p/helper.h"
 #include "p2p/rendezvous.h"
 #include "p2p/send.h"
@@ -39,7 +40,8 @@ static bool transmit_control(struct peer *peer, struct packet packet, const void
 
 void outbox_send_control(struct peer *peer, struct packet packet, const void *payload, int64_t bytes)
 {
-    if (likely(list_is_empty(&peer->controls)) && transmit_control(peer, packet, payload, bytes))
+    if (unlikely(peer->error) ||
+        (likely(list_is_empty(&peer->controls)) && transmit_control(peer, packet, payload, bytes)))
         return;
     struct control *control = pool_take(&controls);
     control->packet = packet;
@@ -50,15 +52,20 @@ void outbox_send_control(struct peer *peer, struct packet packet, const void *pa
     mark_busy(peer);
 }
 
+static void drop_control(struct control *control)
+{
+    list_unlink(&control->link);
+    pool_give(&controls, control);
+    helper_drop();
+}
+
 static bool pump_controls(struct peer *peer)
 {
     bool has_moved = false;
     list_for_each (control, &peer->controls, struct control, link) {
         if (!transmit_control(peer, control->packet, control->payload, control->bytes))
             break;
-        list_unlink(&control->link);
-        pool_give(&controls, control);
-        helper_drop();
+        drop_control(control);
         has_moved = true;
     }
     return has_moved;
@@ -162,6 +169,8 @@ static bool spill_if_absent(struct peer *peer)
 void outbox_add_send(struct transfer *send)
 {
     struct peer *peer = send->peer;
+    if (unlikely(failures.any) && failure_refuses_send(send))
+        return;
     bool is_first = list_is_empty(&peer->backlog);
     list_append(&peer->backlog, &send->link);
     if (is_first && transmit_oldest(peer))
@@ -199,6 +208,19 @@ bool outbox_pump(void)
     list_for_each (peer, &busy_peers, struct peer, in_busy)
         has_moved |= pump(peer);
     return has_moved;
+}
+
+void outbox_abandon(struct peer *peer)
+{
+    list_for_each (control, &peer->controls, struct control, link)
+        drop_control(control);
+    list_splice(&peer->backlog, &peer->pushes);
+    list_for_each (send, &peer->backlog, struct transfer, link) {
+        list_unlink(&send->link);
+        transfer_fail(send, peer->error, peer);
+    }
+    if (list_is_linked(&peer->in_busy))
+        list_remove(&peer->in_busy);
 }
 
 bool outbox_is_flushed(void)

@@ -19,5 +19,8 @@ void outbox_finish_refused_sends(void);
 /* Returns whether anything moved. */
 bool outbox_pump(void);
 
+/* Fails or drops all that waits for a peer that has failed. */
+void outbox_abandon(struct peer *peer);
+
 /* Whether all is with the transports, but for what goes to peers that have left. */
 bool outbox_is_flushed(void);

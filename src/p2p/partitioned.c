@@ -48,11 +48,12 @@ static struct cursor piece_data(const struct partitioned *p, int64_t piece)
 static void start_piece(struct partitioned *p, int number)
 {
     struct piece *piece = &p->pieces[number];
-    struct envelope envelope = {p->greeting.context, 0, number};
+    struct envelope envelope = {p->greeting.context, p->is_send ? p->request.comm->rank : p->rank, number};
     int64_t room = p->partitions * partition_bytes(p) - number * p->greeting.piece_bytes;
     piece->state = PIECE_MOVING;
     piece->transfer = transfer_must_allocate();
-    transfer_init(piece->transfer, NULL, envelope, piece_data(p, number), clamp64(room, 0, p->greeting.piece_bytes));
+    transfer_init(piece->transfer, p->request.comm, envelope, piece_data(p, number),
+                  clamp64(room, 0, p->greeting.piece_bytes));
     piece->transfer->request.listener = &p->listener;
     if (p->is_send)
         send_start(piece->transfer, comm_peer(p->request.comm, p->rank), false);
@@ -147,7 +148,8 @@ static int report(struct request *request, MPI_Status *status)
     if (request->error == MPI_ERR_TRUNCATE)
         return fail(request->error, "rank %d sent %" PRId64 " bytes, but the partitions hold %" PRId64, p->rank, sent,
                     room);
-    return request->error ? fail(request->error, "the transfer with rank %d failed", p->rank) : MPI_SUCCESS;
+    return request->error ? failure_explain(request->error, request->comm, comm_peer(request->comm, p->rank))
+                          : MPI_SUCCESS;
 }
 
 static int release(struct request *request)

@@ -27,6 +27,8 @@ struct peer {
     struct route_chooser routes;
 
     int process;
+    int error;            /* 0 until it has failed (p2p/failure.h) */
+    char *failure_reason; /* set as soon as its failure is reported */
 };
 
 INTERNAL struct peers {

@@ -22,7 +22,7 @@ static inline void posted_add(struct transfer *receive)
     list_append(&posted.recent, &receive->link);
 }
 
-/* `visit` must leave the receives where they are. */
+/* `visit` may remove the receive that it is given. */
 void posted_visit(void (*visit)(struct transfer *receive, void *argument), void *argument);
 
 void posted_remove(struct transfer *receive);

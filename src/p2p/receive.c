@@ -56,7 +56,9 @@ void receive_claim(struct transfer *receive, struct message *message)
         return;
     }
     match(receive, message->peer, message->envelope, message->bytes);
-    if (message->is_offer) {
+    if (message->peer->error && (message->is_offer || message->arrived < message->bytes)) {
+        transfer_fail(receive, message->peer->error, message->peer);
+    } else if (message->is_offer) {
         rendezvous_accept(receive, message->ticket, message->address);
     } else {
         answer(message->peer, PACKET_FINISHED, message->ticket);

@@ -1,6 +1,7 @@
 /* Starting a receive, and matching what arrives. */
 #pragma once
 #include "p2p/credit.h"
+#include "p2p/failure.h"
 #include "p2p/posted.h"
 #include "p2p/unexpected.h"
 
@@ -10,6 +11,8 @@ void receive_claim(struct transfer *receive, struct message *message);
 /* Starts a transfer that transfer_init has set up. It may be complete on return. */
 static inline void receive_start(struct transfer *receive)
 {
+    if (unlikely(failures.any) && failure_refuses_receive(receive))
+        return;
     struct message *message = unexpected_find(&receive->envelope);
     if (likely(!message)) {
         posted_add(receive);

@@ -22,15 +22,20 @@ int ferry_recv(void *buf, int64_t count, struct type *datatype, int source, int 
 
 static bool has_arrived(struct waiter *waiter)
 {
-    return unexpected_find(&((struct transfer *)waiter->request)->envelope) != NULL;
+    struct transfer *sought = (struct transfer *)waiter->request;
+    return unexpected_find(&sought->envelope) || (unlikely(failures.any) && failure_of_probe(sought));
 }
 
-/* Returns NULL if there is no such message yet, and `no_proc` for MPI_PROC_NULL. */
-static struct message *probe(int source, int tag, struct comm *comm, bool waits, MPI_Status *status)
+/* Finds NULL if there is no such message yet, and `no_proc` for MPI_PROC_NULL. */
+static int probe(int source, int tag, struct comm *comm, bool waits, struct message **found, MPI_Status *status)
 {
+    *found = NULL;
+    if (unlikely(comm->is_revoked))
+        return failure_explain(MPIX_ERR_REVOKED, comm, NULL);
     if (source == MPI_PROC_NULL) {
         status_set(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
-        return &no_proc;
+        *found = &no_proc;
+        return MPI_SUCCESS;
     }
     struct envelope pattern = comm_envelope(comm, LANE_POINT_TO_POINT, source, tag);
     struct message *message = unexpected_find(&pattern);
@@ -42,22 +47,27 @@ static struct message *probe(int source, int tag, struct comm *comm, bool waits,
         else
             wait_poll_for(&sought.request);
         message = unexpected_find(&pattern);
+        int error = !message && unlikely(failures.any) ? failure_of_probe(&sought) : MPI_SUCCESS;
+        if (error)
+            return failure_explain(error, comm, sought.peer);
     }
     if (message)
         status_set(status, message->envelope.source, message->envelope.tag, message->bytes);
-    return message;
+    *found = message;
+    return MPI_SUCCESS;
 }
 
 int ferry_probe(int source, int tag, struct comm *comm, MPI_Status *status)
 {
-    probe(source, tag, comm, true, status);
-    return MPI_SUCCESS;
+    return probe(source, tag, comm, true, &(struct message *){NULL}, status);
 }
 
 int ferry_iprobe(int source, int tag, struct comm *comm, int *flag, MPI_Status *status)
 {
-    *flag = probe(source, tag, comm, false, status) != NULL;
-    return MPI_SUCCESS;
+    struct message *message;
+    int error = probe(source, tag, comm, false, &message, status);
+    *flag = message != NULL;
+    return error;
 }
 
 static void destroy_handle(struct object *object)
@@ -66,27 +76,28 @@ static void destroy_handle(struct object *object)
 }
 
 /* Takes a probed message out of everyone else's reach. */
-static struct message *reserve(struct message *message, struct comm *comm)
+static void reserve(struct message *message, struct comm *comm)
 {
     if (message && message != &no_proc) {
         unexpected_remove(message);
         object_init(&message->object, destroy_handle);
         message->comm = object_retain(comm);
     }
-    return message;
 }
 
 int ferry_mprobe(int source, int tag, struct comm *comm, struct message **message, MPI_Status *status)
 {
-    *message = reserve(probe(source, tag, comm, true, status), comm);
-    return MPI_SUCCESS;
+    int error = probe(source, tag, comm, true, message, status);
+    reserve(*message, comm);
+    return error;
 }
 
 int ferry_improbe(int source, int tag, struct comm *comm, int *flag, struct message **message, MPI_Status *status)
 {
-    *message = reserve(probe(source, tag, comm, false, status), comm);
+    int error = probe(source, tag, comm, false, message, status);
+    reserve(*message, comm);
     *flag = *message != NULL;
-    return MPI_SUCCESS;
+    return error;
 }
 
 int ferry_imrecv(void *buf, int64_t count, struct type *datatype, MPI_Message *message, struct request **request)

@@ -1,6 +1,7 @@
 #include "p2p/rendezvous.h"
 
 #include "base/clock.h"
+#include "p2p/failure.h"
 #include "p2p/outbox.h"
 #include "p2p/wait.h"
 #include "shm/cross_memory.h"
@@ -169,6 +170,22 @@ static void pull_piece(struct transfer *receive)
         receive->pull_floor = receive->accepted_at = 0;
         ask_for_data(receive);
     }
+}
+
+static void abandon(struct transfer *receive, void *peer)
+{
+    if (receive->is_send || receive->peer != peer)
+        return;
+    stop_pulling(receive);
+    rendezvous_receives--;
+    transfer_fail(receive, receive->peer->error, peer);
+}
+
+void rendezvous_abandon(struct peer *peer)
+{
+    list_for_each (receive, &peer->pulls, struct transfer, link)
+        abandon(receive, peer);
+    transfer_visit_ticketed(abandon, peer);
 }
 
 static bool has_fallen_silent(struct peer *peer)

@@ -18,5 +18,8 @@ bool rendezvous_push(struct transfer *send);
 
 void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr_t address);
 
+/* Fails the receives that wait for data from a peer that has failed. */
+void rendezvous_abandon(struct peer *peer);
+
 /* Pulls a piece from each sender that has fallen silent. Returns whether there was one. */
 bool rendezvous_pull(void);

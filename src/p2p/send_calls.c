@@ -11,7 +11,7 @@ void start_user_send(struct transfer *send, const void *buffer, int64_t count, s
                   cursor_over(buffer, count, type), count * type->size);
     send->is_send = true;
     if (dest == MPI_PROC_NULL)
-        transfer_complete(send);
+        complete_with_no_one(send);
     else
         send_start(send, comm_peer(comm, dest), is_synchronous);
 }

@@ -2,6 +2,7 @@
 
 #include "object/error.h"
 #include "object/status.h"
+#include "p2p/failure.h"
 #include "p2p/helper.h"
 #include "p2p/receive.h"
 #include "p2p/send.h"
@@ -70,6 +71,13 @@ void transfer_visit_unanswered_sends(void (*visit)(struct transfer *send, void *
     }
 }
 
+void transfer_visit_ticketed(void (*visit)(struct transfer *transfer, void *argument), void *argument)
+{
+    for (uint32_t index = 0; index < tickets.size; index++)
+        if (tickets.items[index])
+            visit(tickets.items[index], argument);
+}
+
 void transfer_pass_ticket(struct transfer *from, struct transfer *to)
 {
     if (from->ticket)
@@ -101,6 +109,8 @@ int transfer_report(struct request *request, MPI_Status *status)
     }
     if (likely(!request->error))
         return MPI_SUCCESS;
+    if (request->error != MPI_ERR_TRUNCATE)
+        return failure_explain(request->error, request->comm, transfer->peer);
     return fail(request->error,
                 "the message from rank %d with tag %d has %" PRId64 " bytes, but count and datatype allow %" PRId64,
                 envelope->source, envelope->tag, transfer->message_bytes, transfer->bytes);

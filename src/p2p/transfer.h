@@ -131,7 +131,8 @@ void transfer_take_ticket(struct transfer *transfer);
 /* Returns NULL for a ticket that has ended. */
 struct transfer *transfer_by_ticket(const struct peer *peer, uint32_t ticket);
 
-/* `visit` may end the send. */
+/* `visit` may end the transfer. */
+void transfer_visit_ticketed(void (*visit)(struct transfer *transfer, void *argument), void *argument);
 void transfer_visit_unanswered_sends(void (*visit)(struct transfer *send, void *argument), void *argument);
 
 /* Gives the ticket to a copy that takes the transfer's place. */

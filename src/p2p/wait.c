@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/settings.h"
 #include "p2p/crowding.h"
+#include "p2p/failure.h"
 #include "p2p/outbox.h"
 #include "p2p/parking.h"
 #include "p2p/progress.h"
@@ -145,11 +146,21 @@ void wait_for(struct waiter *waiter)
         parking_pass_on(waiter);
 }
 
-void wait_for_active_request(struct request *request)
+bool wait_unless_interrupted(struct request *request)
 {
+    if (request_is_interrupted(request))
+        return false;
     struct waiter waiter = {WAITER_INIT, .request = request};
     request_listen(request, &waiter.listener);
     wait_for(&waiter);
+    request->listener = NULL;
+    return request->state != REQUEST_ACTIVE;
+}
+
+void wait_for_active_request(struct request *request)
+{
+    if (unlikely(!wait_unless_interrupted(request)))
+        request_end_interrupted(request);
 }
 
 void wait_until(bool (*condition)(struct waiter *waiter), void *subject, const char *purpose)

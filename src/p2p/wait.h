@@ -56,6 +56,9 @@ void waiter_on_done(struct listener *listener);
 /* Releases the lock while it waits. */
 void wait_for(struct waiter *waiter);
 
+/* Returns false for a receive that a failure has interrupted (p2p/failure.h), and that is still active. */
+bool wait_unless_interrupted(struct request *request);
+
 void wait_for_active_request(struct request *request);
 
 static inline void wait_for_request(struct request *request)

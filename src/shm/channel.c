@@ -17,6 +17,11 @@ void channel_open(struct channel *channel, int local_rank)
     };
 }
 
+void channel_abandon(struct channel *channel)
+{
+    store_release(&channel->writer.ring->consumed, channel->writer.next);
+}
+
 void channel_knock(struct channel *channel)
 {
     struct area *area = channel->area;

@@ -27,6 +27,9 @@ struct channel {
 
 void channel_open(struct channel *channel, int local_rank);
 
+/* Takes back the fragments that a dead reader holds. */
+void channel_abandon(struct channel *channel);
+
 static inline bool channel_is_open(const struct channel *channel)
 {
     return channel->inline_limit >= 0;
