@@ -23,6 +23,15 @@ enum packet_kind {
     PACKET_REFUSE,     /* no credit is coming for now */
     PACKET_STANDSTILL, /* the token of diag/stuck/detect.c */
     PACKET_RANK_STATE, /* words: the offset of this piece of a struct rank_state */
+    /* rma/wire.h describes these. */
+    PACKET_RMA_REQUEST,
+    PACKET_RMA_MORE,
+    PACKET_RMA_ANSWER,
+    PACKET_RMA_LOCK,
+    PACKET_RMA_LOCKED,
+    PACKET_RMA_UNLOCK,
+    PACKET_RMA_POST,
+    PACKET_RMA_COMPLETE,
     PACKET_KIND_COUNT
 };
 

@@ -3,12 +3,20 @@
 #include "base/settings.h"
 
 #include <sys/prctl.h>
-#include <sys/uio.h>
 
 void cross_memory_allow(pid_t launcher)
 {
     if (settings.cross_memory && launcher > 1)
         prctl(PR_SET_PTRACER, launcher);
+}
+
+bool cross_memory_copy(struct channel *channel, bool writes, struct iovec here, const struct iovec *there, int count)
+{
+    ssize_t copied = (writes ? process_vm_writev : process_vm_readv)(channel->area->pid, &here, 1, there, count, 0);
+    if (copied == (ssize_t)here.iov_len)
+        return true;
+    channel->cross_memory = CROSS_MEMORY_DENIED;
+    return false;
 }
 
 static bool copy(struct channel *channel, bool writes, void *here, uintptr_t there, int64_t bytes)
@@ -17,11 +25,7 @@ static bool copy(struct channel *channel, bool writes, void *here, uintptr_t the
         memcpy(writes ? (void *)there : here, writes ? here : (void *)there, bytes);
         return true;
     }
-    struct iovec local = {here, bytes}, remote = {(void *)there, bytes};
-    if ((writes ? process_vm_writev : process_vm_readv)(channel->area->pid, &local, 1, &remote, 1, 0) == bytes)
-        return true;
-    channel->cross_memory = CROSS_MEMORY_DENIED;
-    return false;
+    return cross_memory_copy(channel, writes, (struct iovec){here, bytes}, &(struct iovec){(void *)there, bytes}, 1);
 }
 
 bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_t bytes)

@@ -1,0 +1,203 @@
+/* Takes each origin's packets in order, and sends its answers in order, without ever blocking. */
+#include "rma/service.h"
+
+#include "p2p/progress.h"
+#include "rma/guard.h"
+#include "rma/lock_queue.h"
+#include "rma/waiting.h"
+#include "rma/wire.h"
+
+struct answer {
+    struct list link;
+    struct packet packet;
+    struct cursor data; /* holds a reference to its type */
+    int64_t bytes;
+    void *block;
+    char few[LARGEST_ELEMENT];
+};
+
+struct deferred_packet {
+    struct list link;
+    struct packet packet;
+    int64_t bytes;
+    char payload[];
+};
+
+static struct list backlog = LIST_INIT(backlog);
+
+static void serve(struct client *client, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    struct win *win = client->win;
+    if (likely(packet->kind == PACKET_RMA_REQUEST)) {
+        client_read_request(client, packet, payload, bytes);
+    } else if (packet->kind == PACKET_RMA_MORE) {
+        client_read_more(client, payload, bytes);
+    } else if (packet->kind == PACKET_RMA_LOCK) {
+        enum lock_outcome outcome = lock_queue_enter(win, win->rank, client->rank, packet->words[0], packet->words[1]);
+        if (outcome != LOCK_QUEUED)
+            lock_queue_announce(win, win->rank, client->rank, packet->words[1], outcome);
+    } else if (packet->kind == PACKET_RMA_UNLOCK) {
+        lock_queue_leave(win, win->rank, client->rank);
+    } else {
+        win->awaited_completions--;
+    }
+}
+
+static bool serve_deferred(struct client *client)
+{
+    if (list_is_empty(&client->deferred) || !guard_try(client->win, client->win->rank))
+        return false;
+    list_for_each (deferred, &client->deferred, struct deferred_packet, link) {
+        serve(client, &deferred->packet, deferred->payload, deferred->bytes);
+        free(deferred);
+    }
+    list_init(&client->deferred);
+    guard_release(own_control(client->win));
+    return true;
+}
+
+/* Returns whether all of it has gone. */
+static bool transmit(struct peer *peer, struct packet packet, struct cursor *data, int64_t bytes)
+{
+    do {
+        if (peer_transmit(peer, packet, data, bytes - data->position) < 0)
+            return false;
+    } while (data->position < bytes);
+    return true;
+}
+
+static void answer_free(struct answer *answer)
+{
+    list_unlink(&answer->link);
+    object_release(answer->data.type);
+    free(answer->block);
+    free(answer);
+}
+
+static bool send_answers(struct client *client)
+{
+    bool has_moved = false;
+    list_for_each (answer, &client->answers, struct answer, link) {
+        int64_t position = answer->data.position;
+        if (!window_rank_has_failed(client->win, client->rank) &&
+            !transmit(client->peer, answer->packet, &answer->data, answer->bytes))
+            return has_moved || answer->data.position > position;
+        answer_free(answer);
+        has_moved = true;
+    }
+    return has_moved;
+}
+
+static bool catch_up(struct task *task)
+{
+    bool has_moved = false;
+    list_for_each (client, &backlog, struct client, in_backlog) {
+        has_moved |= send_answers(client);
+        has_moved |= serve_deferred(client);
+        if (list_is_empty(&client->answers) && list_is_empty(&client->deferred))
+            list_remove(&client->in_backlog);
+    }
+    if (!list_is_empty(&backlog))
+        progress_add(task);
+    return has_moved;
+}
+
+static void fall_behind(struct client *client)
+{
+    static struct task task = {.run = catch_up};
+    if (!list_is_linked(&client->in_backlog))
+        list_append(&backlog, &client->in_backlog);
+    progress_add(&task);
+}
+
+void client_answer(struct client *client, int error, struct cursor data, int64_t bytes, void *block)
+{
+    struct packet packet = {.kind = PACKET_RMA_ANSWER,
+                            .ticket = client->win->targets[client->rank].window_id,
+                            .words = {client->number},
+                            .length = error};
+    if (likely(list_is_empty(&client->answers)) && transmit(client->peer, packet, &data, bytes)) {
+        free(block);
+        return;
+    }
+    struct answer *answer = must_allocate(sizeof *answer);
+    *answer = (struct answer){.packet = packet, .data = data, .bytes = bytes, .block = block};
+    if (bytes <= LARGEST_ELEMENT) {
+        cursor_pack(&data, answer->few, bytes);
+        answer->data = cursor_over_bytes(answer->few);
+    } else if (data.type) {
+        object_retain(data.type);
+    }
+    list_append(&client->answers, &answer->link);
+    fall_behind(client);
+}
+
+static bool note_return(struct task *task)
+{
+    (void)task;
+    list_for_each (win, &windows, struct win, in_windows)
+        if (win->is_served && load_relaxed(&own_control(win)->is_away))
+            store_relaxed(&own_control(win)->is_away, false);
+    return false;
+}
+
+void service_await_application(void)
+{
+    static struct task task = {.run = note_return, .needs_application = true};
+    progress_add(&task);
+}
+
+static struct client *client_make(struct win *win, struct peer *peer, int rank)
+{
+    struct client *client = must_allocate(sizeof *client);
+    client->win = win;
+    client->peer = peer;
+    client->rank = rank;
+    list_init(&client->answers);
+    list_init(&client->deferred);
+    return win->targets[rank].client = client;
+}
+
+void client_free(struct client *client)
+{
+    if (!client)
+        return;
+    list_for_each (answer, &client->answers, struct answer, link)
+        answer_free(answer);
+    list_for_each (deferred, &client->deferred, struct deferred_packet, link)
+        free(deferred);
+    if (list_is_linked(&client->in_backlog))
+        list_unlink(&client->in_backlog);
+    object_release(client->known_type);
+    free(client->known_description);
+    free(client->description.base);
+    free(client->fetched);
+    free(client);
+}
+
+static void on_packet(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    int rank;
+    struct win *win = wire_window(peer, packet, &rank);
+    if (unlikely(!win))
+        return;
+    struct client *client =
+        likely(win->targets[rank].client) ? win->targets[rank].client : client_make(win, peer, rank);
+    if (likely(list_is_empty(&client->deferred) && guard_try(win, win->rank))) {
+        serve(client, packet, payload, bytes);
+        guard_release(own_control(win));
+        return;
+    }
+    struct deferred_packet *deferred = must_reallocate(NULL, sizeof *deferred + bytes);
+    deferred->packet = *packet;
+    deferred->bytes = bytes;
+    copy_bytes(deferred->payload, payload, bytes);
+    list_append(&client->deferred, &deferred->link);
+    fall_behind(client);
+}
+
+AT_LOAD void register_handlers(void)
+{
+    packet_handlers[PACKET_RMA_REQUEST] = packet_handlers[PACKET_RMA_MORE] = packet_handlers[PACKET_RMA_LOCK] =
+        packet_handlers[PACKET_RMA_UNLOCK] = packet_handlers[PACKET_RMA_COMPLETE] = on_packet;
+}

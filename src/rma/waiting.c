@@ -1,0 +1,64 @@
+#include "rma/waiting.h"
+
+#include "p2p/progress.h"
+#include "p2p/wait.h"
+
+#include <stdio.h>
+
+enum { CALLS_PER_POLL = 128, CALLS_PER_POLL_WHEN_SERVED = 8 };
+
+static int polling_waits;
+
+static bool recheck(struct task *task)
+{
+    if (polling_waits > 0) {
+        wait_recheck_conditions();
+        progress_add(task);
+    }
+    return false;
+}
+
+static struct task poller = {.run = recheck};
+
+bool window_has_failures(const struct win *win)
+{
+    (void)win;
+    return false;
+}
+
+bool window_rank_has_failed(const struct win *win, int rank)
+{
+    (void)win, (void)rank;
+    return false;
+}
+
+int fail_for_dead_rank(const struct win *win, int rank)
+{
+    return fail(MPI_ERR_OTHER, "rank %d of %s has died", rank, window_label(win));
+}
+
+static bool has_ended(struct waiter *waiter)
+{
+    const struct window_wait *wait = waiter->subject;
+    return wait->is_over(wait) || window_rank_has_failed(wait->win, wait->rank);
+}
+
+int window_wait(struct window_wait wait)
+{
+    if (wait.is_over(&wait))
+        return MPI_SUCCESS;
+    polling_waits += wait.polls;
+    if (wait.polls)
+        progress_add(&poller);
+    wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .purpose = wait.reason});
+    polling_waits -= wait.polls;
+    if (window_rank_has_failed(wait.win, wait.rank) && !wait.is_over(&wait))
+        return fail_for_dead_rank(wait.win, wait.rank);
+    return MPI_SUCCESS;
+}
+
+void window_poll(struct win *win)
+{
+    win->calls_to_poll = win->is_served ? CALLS_PER_POLL_WHEN_SERVED : CALLS_PER_POLL;
+    wait_poll_once();
+}
