@@ -82,14 +82,16 @@
         }                                                                                                          \
     }
 
-#define NARROW_SETS(ops, X, name) ops(X, baseline, name)
+#define baseline_SETS(ops, X, name) ops(X, baseline, name)
 #ifdef __x86_64__
-#define WIDE_SETS(ops, X, name) ops(X, baseline, name) ops(X, avx2, name) ops(X, avx512, name)
+#define avx2_SETS(ops, X, name) baseline_SETS(ops, X, name) ops(X, avx2, name)
+#define avx512_SETS(ops, X, name) avx2_SETS(ops, X, name) ops(X, avx512, name)
 #else
-#define WIDE_SETS NARROW_SETS
+#define avx2_SETS baseline_SETS
+#define avx512_SETS baseline_SETS
 #endif
 
-#define ELEMENT(name, c_type, family, width) width##_SETS(family##_OPS, KERNEL, name)
+#define ELEMENT(name, c_type, family, widest) widest##_SETS(family##_OPS, KERNEL, name)
 #include "type/elements.def"
 
 reduce_kernel *reduce_kernels[ELEMENT_COUNT][OP_REPLACE];
@@ -114,7 +116,7 @@ AT_LOAD void choose_kernels(void)
 #define CHOOSE(set, name, op, ...) \
     if (SET_##set <= best)         \
         reduce_kernels[ELEMENT_##name][OP_##op] = set##_##name##_##op;
-#define ELEMENT(name, c_type, family, width) width##_SETS(family##_OPS, CHOOSE, name)
+#define ELEMENT(name, c_type, family, widest) widest##_SETS(family##_OPS, CHOOSE, name)
 #include "type/elements.def"
     /* Apart from comparing, a signed integer wraps to the same bits as an unsigned one. */
     for (int element = ELEMENT_I8; element <= ELEMENT_I128; element++)
@@ -138,7 +140,7 @@ static enum order compare(enum element element, const char *left, const char *ri
 #define COMPARE_UNSIGNED COMPARE_REAL
 #define COMPARE_COMPLEX(name)
 #define COMPARE_PAIR(name)
-#define ELEMENT(name, c_type, family, width) COMPARE_##family(name)
+#define ELEMENT(name, c_type, family, widest) COMPARE_##family(name)
     switch (element) {
 #include "type/elements.def"
     default:

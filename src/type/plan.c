@@ -105,12 +105,13 @@ static int64_t choose_form(const struct draft *draft, struct plan_body *body)
         size += bytes_of(step);
         body->run_count += runs_of(step);
     }
+    int64_t units = size / max64(unit, 1);
     body->kind = are_runs ? BODY_RUNS : BODY_STEPS;
     body->count = draft->count;
     if (are_near &&
-        (are_alike(draft) || (are_runs && draft->count > LONG_LIST && size / unit <= UNITS_PER_RUN * draft->count))) {
+        (are_alike(draft) || (are_runs && draft->count > LONG_LIST && units <= UNITS_PER_RUN * draft->count))) {
         body->kind = BODY_BLOCKS;
-        body->count = size / unit;
+        body->count = units;
         body->block_size = unit;
         body->block = first->body;
     }
@@ -245,12 +246,12 @@ static struct plan_step shape_step(struct draft *draft, const struct shape *shap
                : enclose(draft);
 }
 
+/* A run touches a line however short it is, but an element touches no more lines than it spans. */
 static int bytes_per_line(const struct type *type)
 {
-    double lines = (double)runs_of(&type->plan.element) +
-                   (double)max64(type->size - runs_of(&type->plan.element) * (CACHE_LINE / 4), 0) / CACHE_LINE;
-    double spanned = (double)max64(llabs(type->extent), type->true_extent) / CACHE_LINE;
-    return (int)clamp64((int64_t)((double)type->size / (lines < spanned ? lines : spanned) + 0.5), 1, CACHE_LINE);
+    int64_t per_run = type->size / runs_of(&type->plan.element);
+    int64_t span = max64(max64(llabs(type->extent), type->true_extent), type->size);
+    return (int)clamp64(per_run, (int64_t)((__int128)type->size * CACHE_LINE / span), CACHE_LINE);
 }
 
 /* Apart from plan_compile, so that its frame is not part of the recursion. */
@@ -262,7 +263,7 @@ static NOINLINE bool compile_over_children(struct type *type)
         plan->element = type->shape.count > 0 ? shape_step(&draft, &type->shape)
                                               : (struct plan_step){.count = 1, .size = type->size};
         plan->stream = repeat(&draft, plan->element, INT64_MAX / type->size, type->extent);
-        plan->bytes_per_line = bytes_per_line(type);
+        plan->bytes_per_line = draft.failed ? 0 : bytes_per_line(type);
     }
     free(draft.steps);
     type->is_contiguous = type->size == 0 || is_run(&plan->element);

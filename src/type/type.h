@@ -54,7 +54,7 @@ struct type {
     bool is_dense;      /* any number of elements is; both are known once it is committed */
     bool has_lb_marker, has_ub_marker;
     int alignment, depth;
-    struct type *basic; /* the one predefined type that it is made of, or NULL; a predefined type's is itself */
+    struct type *basic; /* the one predefined type that it is made of, or NULL; a named type or pair is its own */
     int64_t scalar_count, external_size;
     struct shape shape; /* owns its arrays and references; of the predefined types, only pairs have blocks */
     struct recipe recipe;

@@ -101,4 +101,25 @@ static void from_bottom(void)
     MPI_Type_free(&type);
 }
 
-TEST_MAIN(random_messages, from_bottom)
+static void transposition(void)
+{
+    enum { ROWS = 101, COLUMNS = 301 };
+    static int matrix[ROWS][COLUMNS], transposed[COLUMNS][ROWS];
+    MPI_Datatype strided, column;
+    MPI_Type_vector(ROWS, 1, COLUMNS, MPI_INT, &strided);
+    MPI_Type_create_resized(strided, 0, sizeof(int), &column);
+    MPI_Type_commit(&column);
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        matrix[i / COLUMNS][i % COLUMNS] = i;
+    MPI_Sendrecv(matrix, COLUMNS, column, !rank, 0, transposed, ROWS * COLUMNS, MPI_INT, !rank, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    memset(matrix, 0, sizeof matrix);
+    MPI_Sendrecv(transposed, ROWS * COLUMNS, MPI_INT, !rank, 0, matrix, COLUMNS, column, !rank, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        CHECK(matrix[i / COLUMNS][i % COLUMNS] == i && transposed[i % COLUMNS][i / COLUMNS] == i);
+    MPI_Type_free(&strided);
+    MPI_Type_free(&column);
+}
+
+TEST_MAIN(random_messages, from_bottom, transposition)

@@ -225,7 +225,7 @@ static inline struct sample random_sample(void)
     const struct model *model = &sample.model;
     MPI_Type_commit(&sample.model.type);
     sample.count = model->count < 100 && labs(extent_of(model)) < 2000 ? between(1, 150) : between(1, 3);
-    sample.places = malloc((sample.count * model->size + 1) * sizeof *sample.places);
+    sample.places = calloc(sample.count * model->size + 1, sizeof *sample.places);
     long lowest = 0, highest = 0;
     for (int i = 0; i < sample.count; i++) {
         for (int e = 0; e < model->count; e++) {

@@ -109,8 +109,8 @@ static void reals(void)
         MPI_Type_get_value_index(value_handle, index_handle, &type);                                             \
         MPI_Type_get_true_extent(type, &lb, &span);                                                              \
         for (int i = 0; i < COUNT; i++) {                                                                        \
-            left[i] = (struct pair){small() / 2, small()};                                                       \
-            right[i] = result[i] = (struct pair){small() / 2, small()};                                          \
+            left[i] = (struct pair){small() % 3, small()};                                                       \
+            right[i] = result[i] = (struct pair){small() % 3, small()};                                          \
         }                                                                                                        \
         reduce(left, result, (COUNT - 1) * sizeof *left + span, COUNT, type, is_min ? MPI_MINLOC : MPI_MAXLOC);  \
         for (int i = 0; i < COUNT; i++) {                                                                        \
