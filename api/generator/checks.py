@@ -13,7 +13,7 @@ COUNTS_WHEN = {
     "root": "is_root(comm_, root)",
     "leaf": "is_leaf(comm_, root)",
     "party": "root != MPI_PROC_NULL",
-    "after_first": "comm_->rank > 0",
+    "after_first": "(comm_->rank > 0 || sendbuf == MPI_IN_PLACE)",
     "operand": "op != MPI_NO_OP",
 }
 COMM_SORTS = {"intracomm": "comm_is_inter", "intercomm": "!comm_is_inter"}

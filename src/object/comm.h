@@ -3,8 +3,9 @@
 #include "object/group.h"
 #include "object/scope.h"
 
-/* A communicator's context is a multiple of CONTEXT_LANES. Adding a lane keeps one sort of traffic from the rest. */
-enum context_lane { LANE_POINT_TO_POINT, LANE_COLLECTIVE, LANE_PARTITIONED, CONTEXT_LANES = 8 };
+/* A communicator's context is a multiple of CONTEXT_LANES. Adding a lane keeps one sort of traffic from the rest.
+ * LANE_LOCAL_COLLECTIVE stays within one side of an intercommunicator, so its sources are ranks of `local`. */
+enum context_lane { LANE_POINT_TO_POINT, LANE_COLLECTIVE, LANE_PARTITIONED, LANE_LOCAL_COLLECTIVE, CONTEXT_LANES = 8 };
 
 struct comm {
     struct scope scope;

@@ -19,6 +19,7 @@ static void destroy(struct object *object)
     struct group *group = (struct group *)object;
     free(group->members);
     free(group->by_process);
+    free(group->layout);
     object_release(group->session);
     pool_give(&records, group);
 }

@@ -8,7 +8,9 @@ struct group {
     int rank;          /* of this process, or MPI_UNDEFINED */
     int first, stride; /* describe the members where `members` is NULL */
     int *members;
-    int *by_process;         /* the ranks, sorted by process; made on first use */
+    int *by_process; /* the ranks, sorted by process; made on first use */
+    uint8_t spread;  /* this and `layout` are made on first use too, by coll/team.c */
+    struct layout *layout;
     struct session *session; /* NULL, or a reference to the session that it derives from */
 };
 

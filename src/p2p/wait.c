@@ -57,6 +57,8 @@ int64_t wait_sleep_length(int count)
 
 void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
 {
+    if (waiting.on_idle)
+        waiting.on_idle();
     uint32_t state = doorbell_arm(!list_is_empty(&busy_peers));
     if (progress() || waiting.wake_count > 0 || (waiter && !list_is_empty(&waiting.held_back)) ||
         (waiter && is_satisfied(waiter))) {
@@ -180,6 +182,8 @@ void wait_poll_for(struct request *request)
         note_lull(&(struct waiter){.request = request}, now);
     if (++idle_tests >= max64(crowding_spins(), IDLE_TESTS_BEFORE_YIELD)) {
         idle_tests = 0;
+        if (waiting.on_idle)
+            waiting.on_idle();
         crowding_yield();
     }
 }

@@ -39,8 +39,9 @@ INTERNAL struct waiting {
     void (*on_lull)(struct waiter *waiter, int64_t now);
     void (*on_lull_end)(void);
     int64_t next_lull;
-    bool allows_threads; /* others of the application's threads may call MPI while one waits */
-    int outside_work;    /* jobs that Ferry's own threads are doing without the lock */
+    bool allows_threads;   /* others of the application's threads may call MPI while one waits */
+    int outside_work;      /* jobs that Ferry's own threads are doing without the lock */
+    void (*on_idle)(void); /* NULL, or run now and then while nothing moves. It may complete requests. */
 } waiting;
 
 /* Whether other threads are waiting. */

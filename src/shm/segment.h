@@ -16,6 +16,7 @@ struct area {
     _Alignas(FALSE_SHARING_RANGE) _Atomic uint32_t sleep_state;
     _Atomic bool is_closed;    /* the owner has finalized, and reads no more */
     _Atomic uint32_t arrivals; /* in the first area: the ranks that have mapped the segment */
+    _Atomic uint8_t crowding;  /* in the first area: the one verdict that all ranks choose algorithms by */
     pid_t pid;
     uint64_t token;          /* random: names the owner's doorbell, and proves that `pid` means the owner */
     uintptr_t token_address; /* of a copy in the owner's private memory */

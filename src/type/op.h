@@ -35,6 +35,7 @@ struct op {
  * whose `basic` it fits. */
 int op_check(const struct op *op, const struct type *type);
 
-/* result = left op right, for `count` elements. `result` may be `right`, and otherwise overlaps neither.
- * The buffers need no alignment. A user's operation runs without the lock, and so only on an application's thread. */
+/* result = left op right, for `count` elements. `result` may be `right`, or `left` if the operation is
+ * predefined, and otherwise overlaps neither. The buffers need no alignment.
+ * A user's operation runs without the lock, and so only on an application's thread. */
 void op_apply(const struct op *op, const void *left, const void *right, void *result, int64_t count, struct type *type);
