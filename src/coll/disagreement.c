@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "coll/run.h"
 #include "object/error.h"
+#include "p2p/failure.h"
 #include "p2p/outbox.h"
 #include "p2p/unexpected.h"
 #include "p2p/wait.h"
@@ -64,7 +65,7 @@ int schedule_explain_error(const struct schedule *schedule)
     if (error == MPI_ERR_NO_MEM)
         return fail_for_memory("the collective's intermediate results");
     if (error != MPI_ERR_NOT_SAME && error != MPI_ERR_TRUNCATE)
-        return fail(error, "%s could not exchange its data with rank %d", schedule_name(schedule), fault->rank);
+        return failure_explain(error, schedule->request.comm, NULL);
     if (fault->tag != schedule->tag)
         return explain_signature(schedule);
     return fail(error,

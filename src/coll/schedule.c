@@ -1,6 +1,7 @@
 /* The life of a schedule, as a request. */
 #include "coll/run.h"
 #include "object/status.h"
+#include "p2p/failure.h"
 
 enum { MOST_SPARES = 8, MOST_KEPT_STEPS = 1024, CALLS_PER_PROGRESS = 64 };
 
@@ -46,13 +47,19 @@ static int release(struct request *request)
     return MPI_SUCCESS;
 }
 
+/* Shortcuts would not notice a revocation, or that a member has failed. */
+ALWAYS_INLINE void begin(struct schedule *schedule)
+{
+    schedule->request.state = REQUEST_ACTIVE;
+    schedule->request.error = comm_failure(schedule->request.comm);
+    schedule->is_abandoned = schedule->request.error != MPI_SUCCESS;
+}
+
 static int start(struct request *request)
 {
     struct schedule *schedule = (struct schedule *)request;
     schedule_close_steps(schedule);
-    request->state = REQUEST_ACTIVE;
-    request->error = MPI_SUCCESS;
-    schedule->is_abandoned = false;
+    begin(schedule);
     schedule->first_open = schedule->next_step = 0;
     schedule_run(schedule);
     return MPI_SUCCESS;
@@ -84,8 +91,6 @@ struct schedule *schedule_create(struct comm *comm, enum coll_form form, enum co
     uint32_t number = comm->collective_count++;
     schedule->request.comm = object_retain(comm);
     schedule->request.listener = NULL;
-    schedule->request.error = MPI_SUCCESS;
-    schedule->request.state = REQUEST_ACTIVE;
     schedule->request.is_persistent = is_persistent;
     schedule->team = local_team(comm);
     schedule->op = op ? object_retain(op) : NULL;
@@ -98,8 +103,8 @@ struct schedule *schedule_create(struct comm *comm, enum coll_form form, enum co
     schedule->form = form;
     schedule->is_live = !is_persistent;
     schedule->has_chosen = false;
-    schedule->is_abandoned = false;
     schedule->landing_capacity = schedule->landing_used = 0;
+    begin(schedule);
     return schedule;
 }
 

@@ -7,6 +7,11 @@
  * LANE_LOCAL_COLLECTIVE stays within one side of an intercommunicator, so its sources are ranks of `local`. */
 enum context_lane { LANE_POINT_TO_POINT, LANE_COLLECTIVE, LANE_PARTITIONED, LANE_LOCAL_COLLECTIVE, CONTEXT_LANES = 8 };
 
+static inline bool context_is_collective(uint64_t context)
+{
+    return context % CONTEXT_LANES == LANE_COLLECTIVE || context % CONTEXT_LANES == LANE_LOCAL_COLLECTIVE;
+}
+
 struct comm {
     struct scope scope;
     uint64_t context;

@@ -87,15 +87,14 @@ static int lane_failure(const struct transfer *transfer)
 {
     struct comm *comm = comm_of(transfer);
     int error = comm ? comm_failure_slowly(comm) : MPI_SUCCESS;
-    bool is_collective = transfer->envelope.context % CONTEXT_LANES == LANE_COLLECTIVE;
-    return is_collective || error == MPIX_ERR_REVOKED ? error : MPI_SUCCESS;
+    return context_is_collective(transfer->envelope.context) || error == MPIX_ERR_REVOKED ? error : MPI_SUCCESS;
 }
 
 static struct peer *failed_source(const struct transfer *receive)
 {
     const struct comm *comm = comm_of(receive);
     int source = receive->envelope.source;
-    if (!comm || source < 0 || source >= comm->remote->size)
+    if (!comm || context_is_collective(receive->envelope.context) || source < 0 || source >= comm->remote->size)
         return NULL;
     return process_failure(group_process(comm->remote, source)) ? comm_peer(comm, source) : NULL;
 }
