@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "boot/job.h"
+#include "coll/schedule.h"
 #include "object/arguments.h"
 #include "p2p/posted.h"
 #include "p2p/unexpected.h"
@@ -45,16 +46,18 @@ static void add_transfer(struct rank_state *state, const struct transfer *transf
 {
     struct need *need = add_need(state, comm);
     int source = transfer->envelope.source;
+    bool is_local = transfer->envelope.context % CONTEXT_LANES == LANE_LOCAL_COLLECTIVE;
+    const struct group *sources = is_local ? comm->local : comm->remote;
     if (!need)
         return;
-    if (transfer->envelope.context % CONTEXT_LANES != LANE_COLLECTIVE) {
+    if (!context_is_collective(transfer->envelope.context)) {
         need->kind = transfer->is_send ? NEEDS_RECEIVER : NEEDS_MESSAGE;
         need->tag = transfer->envelope.tag == MPI_ANY_TAG ? ANY_TAG : transfer->envelope.tag;
     }
     if (transfer->is_send)
         need->rank = job_rank(transfer->peer->process);
-    else if (source >= 0 && source < comm->remote->size)
-        need->rank = job_rank(group_process(comm->remote, source));
+    else if (source >= 0 && source < sources->size)
+        need->rank = job_rank(group_process(sources, source));
 }
 
 struct search {
@@ -77,6 +80,13 @@ static void add_transfers_on(struct rank_state *state, const struct comm *comm)
     transfer_visit_unanswered_sends(add_if_sought, &(struct search){state, comm});
 }
 
+static void add_schedule(struct rank_state *state, const struct schedule *schedule)
+{
+    const struct transfer *pending[MOST_NEEDS];
+    for (int i = 0, count = schedule_pending_transfers(schedule, pending, MOST_NEEDS); i < count; i++)
+        add_transfer(state, pending[i], schedule->request.comm);
+}
+
 static void add_request(struct rank_state *state, const struct request *request)
 {
     if (!request || request->state != REQUEST_ACTIVE || !request->comm)
@@ -84,6 +94,8 @@ static void add_request(struct rank_state *state, const struct request *request)
     int count_before = state->need_count;
     if (request->class->report == transfer_report)
         add_transfer(state, (const struct transfer *)request, request->comm);
+    else if (schedule_of(request))
+        add_schedule(state, schedule_of(request));
     else if (count_before < MOST_NEEDS)
         add_transfers_on(state, request->comm);
     if (state->need_count == count_before)
