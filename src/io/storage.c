@@ -102,12 +102,17 @@ static void make_path_absolute(struct storage *storage)
 int storage_open(struct storage *storage, int flags, mode_t permissions)
 {
     struct stat status;
-    storage->fd = (int)TEMP_FAILURE_RETRY(open(storage->path, flags | O_CLOEXEC | O_NOCTTY, permissions));
+    flags |= O_CLOEXEC | O_NOCTTY;
+    /* Writing through a mapping needs the right to read. */
+    if ((flags & O_ACCMODE) == O_WRONLY)
+        storage->fd = (int)TEMP_FAILURE_RETRY(open(storage->path, (flags & ~O_ACCMODE) | O_RDWR, permissions));
+    if (storage->fd < 0)
+        storage->fd = (int)TEMP_FAILURE_RETRY(open(storage->path, flags, permissions));
     if (storage->fd < 0 || fstat(storage->fd, &status) < 0)
         return fail_to("open", storage, errno);
     if (S_ISDIR(status.st_mode))
         return fail_to("open", storage, EISDIR);
-    storage->is_local = is_local(storage->fd);
+    storage->is_local = S_ISREG(status.st_mode) && is_local(storage->fd);
     make_path_absolute(storage);
     return MPI_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "io/two_phase.h"
 
 #include "io/batch.h"
+#include "io/mover.h"
 #include "io/team.h"
 #include "object/error.h"
 
@@ -195,17 +196,28 @@ static void mark_pieces(struct exchange *exchange)
     }
 }
 
+/* Writes the marked runs of the image, which it packs in place. */
 static int write_window(struct exchange *exchange)
 {
     mark_pieces(exchange);
     const char *mask = exchange->mask, *end = mask + span_length(exchange->filled);
+    struct mover mover = {&exchange->file->storage, WRITING};
+    struct run runs[RUNS_AT_ONCE];
     int error = MPI_SUCCESS;
     for (const char *run = mask; run && !error;) {
-        const char *gap = memchr(run, 0, end - run);
-        error = storage_move(&exchange->file->storage, WRITING, exchange->image + (run - mask), (gap ? gap : end) - run,
-                             exchange->filled.start + (run - mask), &(int64_t){0});
-        run = gap ? memchr(gap, 1, end - gap) : NULL;
+        char *packed = exchange->image + (run - mask), *next = packed;
+        int count = 0;
+        for (; run && count < RUNS_AT_ONCE; count++) {
+            const char *gap = memchr(run, 0, end - run);
+            runs[count] = (struct run){exchange->filled.start + (run - mask), (gap ? gap : end) - run};
+            if (count > 0)
+                memmove(next, exchange->image + (run - mask), runs[count].length);
+            next += runs[count].length;
+            run = gap ? memchr(gap, 1, end - gap) : NULL;
+        }
+        error = mover_move(&mover, runs, count, packed);
     }
+    mover_clear(&mover);
     return error;
 }
 

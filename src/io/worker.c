@@ -31,7 +31,7 @@ static void run_next(struct worker *worker)
     struct chore *chore = list_first(&worker->chores, struct chore, link);
     list_unlink(&chore->link);
     chore->run(chore);
-    worker->unfinished--;
+    waiting.outside_work -= --worker->unfinished == 0;
     wait_recheck_conditions();
 }
 
@@ -52,8 +52,10 @@ static void *serve(void *argument)
 
 void worker_add(struct worker *worker, struct chore *chore)
 {
-    if (worker->unfinished++ == 0)
+    if (worker->unfinished++ == 0) {
         list_init(&worker->chores);
+        waiting.outside_work++;
+    }
     list_append(&worker->chores, &chore->link);
     worker->is_started = worker->is_started || thread_start(&worker->thread, "ferry-io", serve, worker) == 0;
     if (worker->is_started)
@@ -101,6 +103,7 @@ static void await_aside(struct request *request)
     struct alarm alarm = {.listener.on_done = ring};
     request_listen(request, &alarm.listener);
     helper_hold();
+    waiting.outside_work--;
     for (int64_t timeout = SHORTEST_NAP; request->state == REQUEST_ACTIVE;) {
         if (!load_relaxed(&waiting.poller) && progress()) {
             timeout = SHORTEST_NAP;
@@ -109,6 +112,7 @@ static void await_aside(struct request *request)
             timeout = min64(timeout * 2, LONGEST_NAP);
         }
     }
+    waiting.outside_work++;
     helper_drop();
 }
 
