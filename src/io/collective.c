@@ -5,7 +5,7 @@
 enum {
     SAMPLED_RUNS = 64,
     /* Pieces from these sizes on are moved where they lie. */
-    LARGE_LOCAL_READ = 4 * KIB,
+    LARGE_LOCAL_READ = 64 * KIB,
     LARGE_LOCAL_WRITE = 128 * KIB,
     LARGE_REMOTE_PIECE = MIB,
 };

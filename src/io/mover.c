@@ -66,7 +66,8 @@ static bool map(struct mover *mover, int64_t start, int64_t end)
         return true;
     unmap(mover);
     mover->mapping_offset = start - start % (MAPPING_BYTES / 2);
-    void *mapping = mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, mover->storage->fd, mover->mapping_offset);
+    void *mapping =
+        mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, mover->storage->fd, mover->mapping_offset);
     mover->mapping = mapping == MAP_FAILED ? NULL : mapping;
     return mover->mapping;
 }
@@ -93,7 +94,8 @@ static bool write_mapped(struct mover *mover, const struct run *runs, int count,
 
 static int write_group(struct mover *mover, const struct run *runs, int count, char *data)
 {
-    bool is_dense = count >= FEWEST_MAPPED_RUNS && (end_of(&runs[count - 1]) - runs->offset) / count <= LONGEST_MAPPED_PERIOD;
+    bool is_dense =
+        count >= FEWEST_MAPPED_RUNS && (end_of(&runs[count - 1]) - runs->offset) / count <= LONGEST_MAPPED_PERIOD;
     /* A network file system would write whole pages back, over what other hosts have written. */
     if (is_dense && mover->storage->is_local && !mover->cannot_map) {
         if (write_mapped(mover, runs, count, data))
@@ -112,7 +114,8 @@ int mover_move(struct mover *mover, const struct run *runs, int count, char *dat
     int error = MPI_SUCCESS;
     for (int i = 0, taken; i < count && !error && !mover->is_at_end; i += taken) {
         taken = count_neighbours(mover->storage, runs + i, count - i);
-        error = (mover->direction == READING ? read_group : write_group)(mover, runs + i, taken, data + (mover->moved - before));
+        error = (mover->direction == READING ? read_group : write_group)(mover, runs + i, taken,
+                                                                         data + (mover->moved - before));
     }
     return error;
 }

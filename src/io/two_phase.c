@@ -33,7 +33,8 @@ struct exchange {
     struct span *rests;
     struct piece *pieces;
     int piece_count;
-    struct span filled; /* the offsets from the first byte of any piece to the last */
+    struct span filled;    /* the offsets from the first byte of any piece to the last */
+    struct span unwritten; /* the offsets of an image that is complete, and marked */
     char *image, *staging, *mask;
     struct batch messages;
 };
@@ -150,38 +151,6 @@ static void copy_piece(struct exchange *exchange, const struct piece *piece)
         cursor_copy(&data, &place, span_length(piece->positions));
 }
 
-/* Pieces that overlap can add up to many windows, so they go in as many batches as the staging area needs. */
-static void trade_pieces(struct exchange *exchange)
-{
-    const struct file *file = exchange->file;
-    bool is_writing = exchange->access->direction == WRITING;
-    struct piece *next = exchange->pieces, *end = next + exchange->piece_count;
-    while (next < end) {
-        struct piece *first = next;
-        for (int64_t used = 0; next < end; next++) {
-            int64_t bytes = span_length(next->positions);
-            if (next->rank == file->comm->rank)
-                continue;
-            if (used + bytes > exchange->window_bytes)
-                break;
-            next->packed = exchange->staging + used;
-            used += bytes;
-            if (is_writing) {
-                batch_receive(&exchange->messages, file, next->packed, bytes, next->rank);
-            } else {
-                copy_piece(exchange, next);
-                batch_send(&exchange->messages, file, next->packed, bytes, next->rank);
-            }
-        }
-        if (batch_wait(&exchange->messages))
-            return;
-        /* In the order of the ranks, so that where they overlap, the same one wins in every window. */
-        for (struct piece *piece = first; piece < next; piece++)
-            if (is_writing || !piece->packed)
-                copy_piece(exchange, piece);
-    }
-}
-
 /* Marks the bytes of the image that some rank has written. Their number proves nothing, since pieces may overlap. */
 static void mark_pieces(struct exchange *exchange)
 {
@@ -199,8 +168,7 @@ static void mark_pieces(struct exchange *exchange)
 /* Writes the marked runs of the image, which it packs in place. */
 static int write_window(struct exchange *exchange)
 {
-    mark_pieces(exchange);
-    const char *mask = exchange->mask, *end = mask + span_length(exchange->filled);
+    const char *mask = exchange->mask, *end = mask + span_length(exchange->unwritten);
     struct mover mover = {&exchange->file->storage, WRITING};
     struct run runs[RUNS_AT_ONCE];
     int error = MPI_SUCCESS;
@@ -209,7 +177,7 @@ static int write_window(struct exchange *exchange)
         int count = 0;
         for (; run && count < RUNS_AT_ONCE; count++) {
             const char *gap = memchr(run, 0, end - run);
-            runs[count] = (struct run){exchange->filled.start + (run - mask), (gap ? gap : end) - run};
+            runs[count] = (struct run){exchange->unwritten.start + (run - mask), (gap ? gap : end) - run};
             if (count > 0)
                 memmove(next, exchange->image + (run - mask), runs[count].length);
             next += runs[count].length;
@@ -229,21 +197,80 @@ static int read_window(struct exchange *exchange)
     return error || found == bytes ? error : fail(MPI_ERR_IO, "\"%s\" shrank while it was read", storage->path);
 }
 
+/* Pieces that overlap can add up to many windows, so they go in as many batches as the staging area needs. This starts
+ * the messages of the one that begins at `piece`, and returns its end. */
+static struct piece *start_batch(struct exchange *exchange, struct piece *piece)
+{
+    const struct file *file = exchange->file;
+    for (int64_t used = 0; piece < exchange->pieces + exchange->piece_count; piece++) {
+        int64_t bytes = span_length(piece->positions);
+        if (piece->rank == file->comm->rank)
+            continue;
+        if (used + bytes > exchange->window_bytes)
+            break;
+        piece->packed = exchange->staging + used;
+        used += bytes;
+        if (exchange->access->direction == WRITING) {
+            batch_receive(&exchange->messages, file, piece->packed, bytes, piece->rank);
+        } else {
+            copy_piece(exchange, piece);
+            batch_send(&exchange->messages, file, piece->packed, bytes, piece->rank);
+        }
+    }
+    return piece;
+}
+
+static void read_round(struct exchange *exchange)
+{
+    struct piece *end = exchange->pieces + exchange->piece_count;
+    if (!exchange->error)
+        exchange->error = UNLOCKED(read_window(exchange));
+    for (struct piece *piece = exchange->pieces; piece < end && !batch_wait(&exchange->messages);)
+        piece = start_batch(exchange, piece);
+    for (struct piece *piece = exchange->pieces; piece < end; piece++)
+        if (piece->rank == exchange->file->comm->rank)
+            copy_piece(exchange, piece);
+    batch_wait(&exchange->messages);
+}
+
+static void flush(struct exchange *exchange)
+{
+    if (span_length(exchange->unwritten) > 0 && !exchange->error)
+        exchange->error = UNLOCKED(write_window(exchange));
+    exchange->unwritten = (struct span){0};
+}
+
+/* A file system takes a host's writes to one file in turn. So every other aggregator keeps its image for a round, and
+ * writes it while its neighbour is still putting one together. */
+static void write_round(struct exchange *exchange)
+{
+    for (struct piece *piece = exchange->pieces, *end = piece + exchange->piece_count; piece < end;) {
+        struct piece *batch_end = start_batch(exchange, piece);
+        if (batch_wait(&exchange->messages))
+            return;
+        /* Before a long write, since other aggregators may need this rank's help to get their pieces. */
+        if (batch_end == end)
+            finish_own_messages(exchange);
+        flush(exchange);
+        /* In the order of the ranks, so that where they overlap, the same one wins in every window. */
+        for (; piece < batch_end; piece++)
+            copy_piece(exchange, piece);
+    }
+    mark_pieces(exchange);
+    exchange->unwritten = exchange->filled;
+    if (exchange->index % 2 == 1)
+        flush(exchange);
+}
+
 static int run_round(struct exchange *exchange, int64_t round)
 {
-    bool is_writing = exchange->access->direction == WRITING;
     start_own_messages(exchange, round);
     if (exchange->index >= 0)
         find_pieces(exchange, round);
-    if (exchange->piece_count > 0 && !is_writing && !exchange->error)
-        exchange->error = UNLOCKED(read_window(exchange));
-    trade_pieces(exchange);
-    /* Before writing, since other aggregators may need this rank's help to get their pieces. */
+    if (exchange->piece_count > 0)
+        (exchange->access->direction == WRITING ? write_round : read_round)(exchange);
     finish_own_messages(exchange);
-    int trouble = exchange->messages.error ? exchange->messages.error : exchange->own_messages.error;
-    if (exchange->piece_count > 0 && is_writing && !exchange->error && !trouble)
-        exchange->error = UNLOCKED(write_window(exchange));
-    return trouble;
+    return exchange->messages.error ? exchange->messages.error : exchange->own_messages.error;
 }
 
 /* A small access is spread over the aggregators too, in whole pages. */
@@ -307,6 +334,7 @@ int two_phase(struct access *access, const struct share *shares)
         error = two_phase_share_views(file, access->is_nonblocking);
     for (int64_t round; !error && (round = next_round(&exchange)) != NO_ROUND;)
         error = run_round(&exchange, round);
+    flush(&exchange);
     clear(&exchange);
     access->moved = span_length(shares[file->comm->rank].positions);
     return error ? error : exchange.error;
