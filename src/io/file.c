@@ -2,6 +2,7 @@
 #include "io/file.h"
 
 #include "comm/create.h"
+#include "comm/hints.h"
 #include "generated/io.h"
 #include "io/pointer.h"
 #include "io/team.h"
@@ -51,6 +52,7 @@ static void destroy(struct object *object)
     file_clear_view(file);
     storage_clear(&file->storage);
     object_release(file->comm);
+    object_release(file->memory_kinds);
     scope_clear(&file->scope);
     free(file);
 }
@@ -89,6 +91,7 @@ int ferry_file_open(struct comm *comm, const char *filename, int amode, struct i
 {
     struct file *file = create(comm, filename, amode);
     file->hints.permissions = hints_permissions(info);
+    memory_kinds_report(file->memory_kinds = info_create(), comm, info);
     int error = team_agree_on(file, check_amode(amode), amode, "amode");
     if (!error)
         error = open_everywhere(file);

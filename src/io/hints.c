@@ -77,7 +77,7 @@ static void set_number(struct info *info, const char *key, const char *format, i
 int ferry_file_get_info(struct file *fh, struct info **info_used)
 {
     const struct hints *hints = &fh->hints;
-    struct info *info = *info_used = info_create();
+    struct info *info = *info_used = info_copy(fh->memory_kinds);
     set_number(info, "cb_buffer_size", "%" PRId64, hints->window_bytes);
     set_number(info, "cb_nodes", "%" PRId64, hints->aggregators);
     if (fh->amode & MPI_MODE_CREATE)

@@ -1,11 +1,11 @@
 /* File pointers. */
 #include "io/pointer.h"
 
-#include "generated/coll.h"
 #include "generated/io.h"
 #include "generated/rma.h"
 #include "io/team.h"
 #include "object/error.h"
+#include "rma/fast_calls.h"
 #include "type/op.h"
 
 static int update(struct file *file, MPI_Op op, int64_t operand, int64_t *before)
@@ -61,19 +61,21 @@ int shared_pointer_set(struct file *file, int64_t value)
     return file->comm->rank == 0 ? update(file, MPI_REPLACE, value, &(int64_t){0}) : MPI_SUCCESS;
 }
 
-/* The last rank has the total only when all have arrived, and so are past their earlier uses of the pointer. */
+/* Rank 0 has the total only when all have arrived, and so are past their earlier uses of the pointer. */
 int shared_pointer_add_in_order(struct file *file, int64_t etypes, int64_t *before)
 {
     worker_drain(&file->collective_worker);
-    int last = file->comm->local->size - 1;
-    int64_t up_to_here = 0, start = 0;
-    int error = ferry_scan(&etypes, &up_to_here, 1, type_from_handle(MPI_INT64_T),
-                           handle_find(KIND_OP, HANDLE_BITS(MPI_SUM)), file->comm, COLL_BLOCKING, NULL);
-    if (!error && file->comm->rank == last)
-        error = shared_pointer_add(file, up_to_here, &start);
+    int size = file->comm->local->size;
+    int64_t *amounts = must_allocate(size * sizeof *amounts), ahead = 0, total = 0, start = 0;
+    int error = team_gather(file, false, &etypes, amounts, sizeof etypes);
+    for (int rank = 0; rank < size; total += amounts[rank++])
+        ahead = rank == file->comm->rank ? total : ahead;
+    free(amounts);
+    if (!error && file->comm->rank == 0)
+        error = shared_pointer_add(file, total, &start);
     if (!(error = team_agree(file, false, error)))
-        error = team_broadcast(file, false, &start, sizeof start, last);
-    *before = start + up_to_here - etypes;
+        error = team_broadcast(file, false, &start, sizeof start, 0);
+    *before = start + ahead;
     return error;
 }
 
