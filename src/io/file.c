@@ -90,14 +90,14 @@ static int open_everywhere(struct file *file)
 int ferry_file_open(struct comm *comm, const char *filename, int amode, struct info *info, struct file **fh)
 {
     struct file *file = create(comm, filename, amode);
-    file->hints.permissions = hints_permissions(info);
+    file->hints.permissions = file_hints_permissions(info);
     memory_kinds_report(file->memory_kinds = info_create(), comm, info);
     int error = team_agree_on(file, check_amode(amode), amode, "amode");
     if (!error)
         error = open_everywhere(file);
-    hints_init(file);
+    file_hints_init(file);
     if (!error)
-        error = hints_update(file, info);
+        error = file_hints_update(file, info);
     if (!error)
         error = shared_pointer_create(file);
     if (error) {

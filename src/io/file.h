@@ -13,7 +13,7 @@ struct file {
     int amode;
     bool is_atomic;
     bool is_closed; /* the handle outlives a close that reported an error */
-    struct hints hints;
+    struct file_hints hints;
     struct info *memory_kinds; /* the hints about them that the file was opened with */
 
     /* These, and the hints and the atomicity, change only while no access is under way. */

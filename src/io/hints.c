@@ -15,7 +15,7 @@ static const char *const buffering_keys[] = {[READING] = "romio_cb_read", [WRITI
 static const char *const buffering_words[] = {"automatic", "enable", "disable"};
 static const char *const buffering_truths[] = {"automatic", "true", "false"};
 
-void hints_init(struct file *file)
+void file_hints_init(struct file *file)
 {
     /* A window for the page cache should stay in the processor's cache. A server wants few, large calls. */
     file->hints.window_bytes = file->storage.is_local ? 512 * KIB : 8 * MIB;
@@ -40,14 +40,14 @@ static int32_t choice(const struct info *info, const char *key, const char *cons
     return otherwise;
 }
 
-int hints_permissions(const struct info *info)
+int file_hints_permissions(const struct info *info)
 {
     return (int)(number(info, "file_perm", 8, 0, 0666) & 07777);
 }
 
-int hints_update(struct file *file, const struct info *info)
+int file_hints_update(struct file *file, const struct info *info)
 {
-    struct hints *hints = &file->hints;
+    struct file_hints *hints = &file->hints;
     int32_t aggregators_before = hints->aggregators;
     hints->window_bytes = min64(number(info, "cb_buffer_size", 10, 1, hints->window_bytes), 1024 * MIB);
     hints->aggregators = (int32_t)min64(number(info, "cb_nodes", 10, 1, hints->aggregators), file->comm->local->size);
@@ -64,7 +64,7 @@ int hints_update(struct file *file, const struct info *info)
 int ferry_file_set_info(struct file *fh, struct info *info)
 {
     file_settle(fh);
-    return hints_update(fh, info);
+    return file_hints_update(fh, info);
 }
 
 static void set_number(struct info *info, const char *key, const char *format, int64_t value)
@@ -76,7 +76,7 @@ static void set_number(struct info *info, const char *key, const char *format, i
 
 int ferry_file_get_info(struct file *fh, struct info **info_used)
 {
-    const struct hints *hints = &fh->hints;
+    const struct file_hints *hints = &fh->hints;
     struct info *info = *info_used = info_copy(fh->memory_kinds);
     set_number(info, "cb_buffer_size", "%" PRId64, hints->window_bytes);
     set_number(info, "cb_nodes", "%" PRId64, hints->aggregators);

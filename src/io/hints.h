@@ -5,7 +5,7 @@
 enum buffering { BUFFERING_AUTOMATIC, BUFFERING_ALWAYS, BUFFERING_NEVER };
 
 /* Alike on all ranks. */
-struct hints {
+struct file_hints {
     int64_t window_bytes;
     int32_t aggregators;
     int32_t permissions;  /* of a new file */
@@ -13,9 +13,9 @@ struct hints {
 };
 
 /* Sets the defaults, which suit the file system once the file is open. */
-void hints_init(struct file *file);
+void file_hints_init(struct file *file);
 
 /* Collective: rank 0's hints hold for all. `info` may be NULL. */
-int hints_update(struct file *file, const struct info *info);
+int file_hints_update(struct file *file, const struct info *info);
 
-int hints_permissions(const struct info *info);
+int file_hints_permissions(const struct info *info);

@@ -78,7 +78,7 @@ int ferry_file_set_view(struct file *fh, int64_t disp, struct type *etype, struc
     if (!error)
         error = build(fh, &view, etype, filetype, found, &etype_bytes);
     int64_t has_gaps = !error && !view.layout->is_dense;
-    if ((error = team_agree(fh, false, error)) || (error = hints_update(fh, info))) {
+    if ((error = team_agree(fh, false, error)) || (error = file_hints_update(fh, info))) {
         object_release(view.layout);
         return error;
     }
