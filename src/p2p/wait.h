@@ -18,6 +18,7 @@ struct waiter {
     const MPI_Request *handles;
     int handle_count;
     const char *purpose;
+    void (*write_purpose)(const struct waiter *waiter, char *text, size_t size); /* for one that is no constant */
     bool is_open_ended; /* something outside the job, or a timeout, can end it */
 
     /* The wait routine's own. */

@@ -18,6 +18,7 @@ int ferry_win_fence(int assertions, struct win *win)
     int barrier_error = ferry_barrier(win->comm, COLL_BLOCKING, NULL);
     win->epoch = assertions & MPI_MODE_NOSUCCEED ? EPOCH_NONE : EPOCH_FENCE;
     win->was_accessed = false;
+    win->flush_count++;
     return barrier_error ? barrier_error : error ? error : window_take_error(win);
 }
 
@@ -125,8 +126,8 @@ int ferry_win_complete(struct win *win)
 /* Returns the rank of an origin that will never complete, or -1. */
 static int dead_origin(const struct win *win)
 {
-    for (int member = 0; window_has_failures(win) && member < win->exposed_to->size; member++)
-        if (window_rank_has_failed(win, rank_in_window(win, win->exposed_to, member)))
+    for (int member = 0; failures.any && member < win->exposed_to->size; member++)
+        if (window_rank_failure(win, rank_in_window(win, win->exposed_to, member)))
             return rank_in_window(win, win->exposed_to, member);
     return -1;
 }

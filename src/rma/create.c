@@ -11,6 +11,7 @@
 #include "rma/hints.h"
 #include "rma/neighbour.h"
 #include "rma/origin.h"
+#include "rma/recovery.h"
 #include "rma/service.h"
 
 /* An id is an index and a serial number, so that a packet that outlives its window finds no other. */
@@ -120,11 +121,10 @@ static int failed_elsewhere(int error, int rank)
 }
 
 /* Every rank learns of an error on any, so that none is left waiting. */
-static int exchange_cards(struct win *win, struct card own)
+static int exchange_cards(struct win *win, struct comm *comm, struct card own)
 {
     struct card *cards = must_allocate(win->size * sizeof own);
-    int error =
-        ferry_allgather(&own, sizeof own, type_byte, cards, sizeof own, type_byte, win->comm, COLL_BLOCKING, NULL);
+    int error = ferry_allgather(&own, sizeof own, type_byte, cards, sizeof own, type_byte, comm, COLL_BLOCKING, NULL);
     error = error ? error : own.error;
     for (int rank = 0; rank < win->size && !error; rank++)
         if (cards[rank].error)
@@ -135,7 +135,7 @@ static int exchange_cards(struct win *win, struct card own)
     return error;
 }
 
-static int introduce(struct win *win, int64_t size, int64_t disp_unit, int error)
+static int introduce(struct win *win, struct comm *comm, int64_t size, int64_t disp_unit, int error)
 {
     struct control *control =
         heap_allocate((int64_t)(sizeof *control + win->size * sizeof(struct seat)), FALSE_SHARING_RANGE, true);
@@ -144,15 +144,15 @@ static int introduce(struct win *win, int64_t size, int64_t disp_unit, int error
         error = fail_for_memory("a window");
     if (!error && window_by_id(win->id) != win)
         error = fail(MPI_ERR_OTHER, "this process has %d windows, which is the limit", WINDOW_LIMIT);
-    return exchange_cards(win,
+    return exchange_cards(win, comm,
                           (struct card){size, disp_unit, (uintptr_t)win->base, heap_name(),
                                         heap_place_of(win->base, size), heap_place_of(control, 1), win->id, error});
 }
 
-static int reduce(struct win *win, int64_t *values, int count, MPI_Op op)
+static int reduce(struct comm *comm, int64_t *values, int count, MPI_Op op)
 {
     return ferry_allreduce(MPI_IN_PLACE, values, count, type_from_handle(MPI_INT64_T),
-                           handle_find(KIND_OP, HANDLE_BITS(op)), win->comm, COLL_BLOCKING, NULL);
+                           handle_find(KIND_OP, HANDLE_BITS(op)), comm, COLL_BLOCKING, NULL);
 }
 
 static bool maps_everything(const struct win *win)
@@ -164,10 +164,11 @@ static bool maps_everything(const struct win *win)
 }
 
 /* No rank leaves this before all are ready for its packets. */
-static int agree_on_reach(struct win *win)
+static int agree_on_reach(struct win *win, struct comm *comm)
 {
     int64_t needs_messages = window_is_dynamic(win) ? win->size > 1 : !maps_everything(win);
-    int error = reduce(win, &needs_messages, 1, MPI_MAX);
+    int error = reduce(comm, &needs_messages, 1, MPI_MAX);
+    win->is_all_mapped = !needs_messages;
     if (error || !needs_messages)
         return error;
     if (win->attributes.flavor == MPI_WIN_FLAVOR_SHARED)
@@ -191,9 +192,9 @@ static void preset_attributes(struct win *win)
     attribute_preset(&win->scope, MPI_WIN_MODEL, &win->attributes.model);
 }
 
-static int finish(struct win *win, int error, struct win **result)
+static int finish(struct win *win, struct comm *comm, int error, struct win **result)
 {
-    error = error ? error : agree_on_reach(win);
+    error = error ? error : agree_on_reach(win, comm);
     if (error) {
         dismantle(win);
         object_release(win);
@@ -212,32 +213,33 @@ int ferry_win_create(void *base, int64_t size, int64_t disp_unit, struct info *i
     int error = check_shape(size, disp_unit);
     if (!error && !base && size > 0)
         error = fail(MPI_ERR_ARG, "base is NULL, but size is %" PRId64, size);
-    return finish(made, introduce(made, size, disp_unit, error), win);
+    return finish(made, comm, introduce(made, comm, size, disp_unit, error), win);
 }
 
 int ferry_win_create_dynamic(struct info *info, struct comm *comm, struct win **win)
 {
     struct win *made = make_record(comm, info, MPI_WIN_FLAVOR_DYNAMIC);
-    return finish(made, introduce(made, 0, 1, MPI_SUCCESS), win);
+    return finish(made, comm, introduce(made, comm, 0, 1, MPI_SUCCESS), win);
 }
 
 /* Gives this rank a block of `bytes`, whatever the `size` of its part. */
-static int allocate(struct win *win, int64_t bytes, int64_t size, int64_t disp_unit, const struct info *info)
+static int allocate(struct win *win, struct comm *comm, int64_t bytes, int64_t size, int64_t disp_unit,
+                    const struct info *info)
 {
     int error = check_shape(size, disp_unit);
     if (!error && bytes > 0)
         error = allocate_for_user(bytes, info, true, &win->allocation);
     win->base = win->allocation;
-    return introduce(win, size, disp_unit, error);
+    return introduce(win, comm, size, disp_unit, error);
 }
 
 int ferry_win_allocate(int64_t size, int64_t disp_unit, struct info *info, struct comm *comm, void **baseptr,
                        struct win **win)
 {
     struct win *made = make_record(comm, info, MPI_WIN_FLAVOR_ALLOCATE);
-    int error = allocate(made, size, size, disp_unit, info);
+    int error = allocate(made, comm, size, size, disp_unit, info);
     *baseptr = error ? NULL : made->base;
-    return finish(made, error, win);
+    return finish(made, comm, error, win);
 }
 
 /* Rank 0 has allocated for all, and the parts follow its own. */
@@ -257,14 +259,14 @@ int ferry_win_allocate_shared(int64_t size, int64_t disp_unit, struct info *info
     struct win *made = make_record(comm, info, MPI_WIN_FLAVOR_SHARED);
     enum { BYTES, WISHES_FOR_ONE_BLOCK };
     int64_t totals[] = {clamp64(size, 0, INT64_MAX / made->size), !hints_allow_gaps(made->hints)};
-    int error = reduce(made, totals, ARRAY_LENGTH(totals), MPI_SUM);
+    int error = reduce(comm, totals, ARRAY_LENGTH(totals), MPI_SUM);
     bool is_one_block = totals[WISHES_FOR_ONE_BLOCK] > 0;
     if (!error)
-        error = allocate(made, !is_one_block ? size : made->rank == 0 ? totals[BYTES] : 0, size, disp_unit, info);
+        error = allocate(made, comm, !is_one_block ? size : made->rank == 0 ? totals[BYTES] : 0, size, disp_unit, info);
     if (!error && is_one_block)
         line_up(made);
     *baseptr = error ? NULL : made->base;
-    return finish(made, error, win);
+    return finish(made, comm, error, win);
 }
 
 int ferry_win_free(struct win *win)
@@ -276,8 +278,7 @@ int ferry_win_free(struct win *win)
         error = attributes_delete_all(&win->scope);
     if (error)
         return error;
-    /* After a death the barrier fails, and the window goes all the same. */
-    ferry_barrier(win->comm, COLL_BLOCKING, NULL);
+    window_take_leave(win);
     dismantle(win);
     return MPI_SUCCESS;
 }

@@ -135,7 +135,7 @@ ALWAYS_INLINE int ferry_compare_and_swap(const void *origin_addr, const void *co
 /* Where every rank maps all of the window, each access was complete when it returned. */
 ALWAYS_INLINE int flush(struct win *win, int rank, enum completion completion)
 {
-    if (unlikely(win->is_served || !window_has_rank(win, rank) || !target_is_locked(win, &win->targets[rank])))
+    if (unlikely(!win->is_all_mapped || !window_has_rank(win, rank) || !target_is_locked(win, &win->targets[rank])))
         return passive_flush(win, rank, completion);
     fence_defer();
     window_poll_now_and_then(win);

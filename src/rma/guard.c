@@ -16,7 +16,7 @@ bool guard_contend(struct win *win, int rank)
             return true;
     }
     uint32_t owner = load_relaxed(&control->guard);
-    if (!owner || !window_rank_has_failed(win, (int)owner - 1) ||
+    if (!owner || !window_rank_failure(win, (int)owner - 1) ||
         !atomic_compare_exchange_strong(&control->guard, &owner, win->rank + 1))
         return false;
     lock_queue_repair(win, rank);

@@ -78,7 +78,7 @@ void lock_queue_repair(struct win *win, int rank)
     control->is_held_exclusively = false;
     for (int origin = 0; origin < win->size; origin++) {
         struct seat *seat = &control->seats[origin];
-        if (window_rank_has_failed(win, origin))
+        if (window_rank_failure(win, origin))
             seat->lock_state = UNLOCKED;
         if (seat->lock_state >= HOLDS_SHARED) {
             hold(control, origin, seat->lock_state == HOLDS_EXCLUSIVE);

@@ -44,7 +44,7 @@ static COLD int explain_failure(const struct conversation *conversation, const s
     const struct win *win = conversation->win;
     if (error == MPI_ERR_RMA_RANGE)
         return bad_range(win, conversation->rank, access);
-    if (window_rank_has_failed(win, conversation->rank))
+    if (window_rank_failure(win, conversation->rank))
         return fail_for_dead_rank(win, conversation->rank);
     return fail(error, "%" PRId64 " bytes at offset %" PRId64 " of %s on rank %d could not be accessed: %s",
                 access->bytes, access->offset, window_label(win), conversation->rank,
@@ -157,7 +157,7 @@ static struct operation *operation_make(const struct access *access)
     operation->description = (struct cursor){0};
     operation->description_bytes = 0;
     operation->request = NULL;
-    operation->is_in_bounds = true;
+    operation->is_left_to_target = false;
     operation->wants_answer = operation->borrows_buffers =
         action_fetches(access->action) || operand_bytes > OWN_OPERAND_SIZE;
     if (operand_bytes <= OWN_OPERAND_SIZE) {
@@ -207,12 +207,17 @@ static struct conversation *conversation_make(struct win *win, int rank)
     return win->targets[rank].conversation = conversation;
 }
 
+void conversation_end(struct conversation *conversation, int error)
+{
+    while (conversation && conversation->count > 0)
+        operation_finish(conversation, list_first(&conversation->operations, struct operation, link), error);
+}
+
 void conversation_free(struct conversation *conversation)
 {
     if (!conversation)
         return;
-    list_for_each (operation, &conversation->operations, struct operation, link)
-        operation_finish(conversation, operation, MPI_SUCCESS);
+    conversation_end(conversation, MPI_SUCCESS);
     if (list_is_linked(&conversation->in_tended))
         list_unlink(&conversation->in_tended);
     free(conversation);
@@ -244,11 +249,12 @@ int origin_issue(struct win *win, int rank, const struct access *access, bool is
     struct conversation *conversation = win->targets[rank].conversation;
     conversation = likely(conversation) ? conversation : conversation_make(win, rank);
     int error = MPI_SUCCESS;
-    if (conversation->can_attach && is_in_bounds && takeover_preempts(conversation, access, &error))
+    if (conversation->can_attach && !window_rank_failure(win, rank) && is_in_bounds &&
+        takeover_preempts(conversation, access, &error))
         return error ? explain_failure(conversation, access, error) : MPI_SUCCESS;
     if (unlikely(conversation->count >= MOST_UNDER_WAY))
         error = wait_up_to(conversation, conversation->last_order - MOST_UNDER_WAY / 2);
-    if (unlikely(error || window_rank_has_failed(win, rank)))
+    if (unlikely(error || window_rank_failure(win, rank)))
         return error ? error : fail_for_dead_rank(win, rank);
     const void *description = NULL;
     int64_t description_bytes = 0;
@@ -257,7 +263,9 @@ int origin_issue(struct win *win, int rank, const struct access *access, bool is
     struct operation *operation = operation_make(access);
     operation->description.base = (char *)description;
     operation->description_bytes = description_bytes;
-    operation->is_in_bounds = is_in_bounds;
+    operation->is_left_to_target = !is_in_bounds;
+    /* The target may refuse these, so a takeover cannot tell from the seat that they are done. */
+    operation->wants_answer |= access->type || !is_in_bounds;
     if (request && operation->borrows_buffers)
         attach_request(win, operation, request);
     enqueue(conversation, operation);
@@ -284,10 +292,11 @@ static void ask_for_answer(struct conversation *conversation)
 int origin_flush(struct win *win, int rank, enum completion completion)
 {
     struct conversation *conversation = win->targets[rank].conversation;
-    if (!conversation)
-        return MPI_SUCCESS;
-    conversation->attaches_since_flush = 0;
-    if (!must_wait(conversation, completion))
+    if (unlikely(window_rank_failure(win, rank))) {
+        window_take_error(win);
+        return fail_for_dead_rank(win, rank);
+    }
+    if (!conversation || !must_wait(conversation, completion))
         return MPI_SUCCESS;
     ask_for_answer(conversation);
     return wait_up_to(conversation, conversation->last_order);

@@ -23,7 +23,7 @@ struct operation {
     struct request *request; /* NULL, or completed with it */
     bool wants_answer;
     bool borrows_buffers;
-    bool is_in_bounds; /* for certain */
+    bool is_left_to_target; /* only it knows its bounds, or has a quick way to so many runs */
     _Alignas(max_align_t) char own_operand[OWN_OPERAND_SIZE];
 };
 
@@ -36,7 +36,8 @@ struct conversation {
     struct list *unsent;    /* the first of them that is not wholly sent, or the list's head */
     int count, borrower_count;
     uint64_t last_order, last_number;
-    int attaches_since_flush;
+    int attach_count; /* since the window's flush_count was as below */
+    uint32_t flush_count;
     int silent_rounds;
     int64_t silent_since;
     struct list in_window; /* linked while it has operations */
@@ -64,5 +65,6 @@ int origin_flush_all(struct win *win, enum completion completion);
 /* Ends an operation. An error has not been explained. */
 void operation_finish(struct conversation *conversation, struct operation *operation, int error);
 
-/* Takes NULL. */
+/* These take NULL. The first ends all operations with `error`. */
+void conversation_end(struct conversation *conversation, int error);
 void conversation_free(struct conversation *conversation);

@@ -20,6 +20,8 @@ static void request_lock(struct win *win, int rank, enum lock_request request)
     if (target->control) {
         guard_take(win, rank);
         note_outcome(target, lock_queue_enter(win, rank, win->rank, request, attempt));
+        if (unlikely(failures.any) && !target->holds_lock)
+            lock_queue_repair(win, rank);
         guard_release(target->control);
     } else {
         note_outcome(target, LOCK_QUEUED);
@@ -39,6 +41,8 @@ static int await_outcome(struct win *win, int rank)
 
 static int acquire(struct win *win, int rank, enum lock_request request)
 {
+    if (unlikely(window_rank_failure(win, rank)))
+        return fail_for_dead_rank(win, rank);
     request_lock(win, rank, request);
     return await_outcome(win, rank);
 }
@@ -114,6 +118,7 @@ int ferry_win_lock(int lock_type, int rank, int assertions, struct win *win)
 static int conclude(struct win *win, int error)
 {
     fence_defer();
+    win->flush_count++;
     window_poll_now_and_then(win);
     return error ? error : window_take_error(win);
 }

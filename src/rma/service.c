@@ -33,6 +33,8 @@ static void serve(struct client *client, const struct packet *packet, const void
     } else if (packet->kind == PACKET_RMA_MORE) {
         client_read_more(client, payload, bytes);
     } else if (packet->kind == PACKET_RMA_LOCK) {
+        if (window_rank_failure(win, client->rank))
+            return;
         enum lock_outcome outcome = lock_queue_enter(win, win->rank, client->rank, packet->words[0], packet->words[1]);
         if (outcome != LOCK_QUEUED)
             lock_queue_announce(win, win->rank, client->rank, packet->words[1], outcome);
@@ -79,7 +81,7 @@ static bool send_answers(struct client *client)
     bool has_moved = false;
     list_for_each (answer, &client->answers, struct answer, link) {
         int64_t position = answer->data.position;
-        if (!window_rank_has_failed(client->win, client->rank) &&
+        if (!window_rank_failure(client->win, client->rank) &&
             !transmit(client->peer, answer->packet, &answer->data, answer->bytes))
             return has_moved || answer->data.position > position;
         answer_free(answer);

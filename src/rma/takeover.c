@@ -22,16 +22,24 @@ static bool apply(struct conversation *conversation, const struct access *access
     return conversation->can_attach;
 }
 
+static bool is_in_long_burst(struct conversation *conversation)
+{
+    if (conversation->flush_count != conversation->win->flush_count)
+        conversation->attach_count = 0;
+    conversation->flush_count = conversation->win->flush_count;
+    return conversation->attach_count >= ATTACHES_PER_FLUSH;
+}
+
 bool takeover_preempts(struct conversation *conversation, const struct access *access, int *error)
 {
     struct control *control = conversation->win->targets[conversation->rank].control;
-    bool is_away = load_relaxed(&control->is_away) && conversation->attaches_since_flush < ATTACHES_PER_FLUSH;
+    bool is_away = load_relaxed(&control->is_away) && !is_in_long_burst(conversation);
     bool is_atomic = action_is_atomic(access->action);
     if (likely(!is_away) && (is_atomic || access->bytes < LARGE_ACCESS || access->type))
         return false;
     if (!access_is_coarse(access) || (is_atomic && conversation->count > 0))
         return false;
-    conversation->attaches_since_flush++;
+    conversation->attach_count++;
     *error = MPI_SUCCESS;
     if (!is_atomic)
         return apply(conversation, access);
@@ -50,11 +58,12 @@ static void take_over(struct conversation *conversation, struct control *control
     list_for_each (operation, &conversation->operations, struct operation, link) {
         const struct access *access = &operation->access;
         if (operation->number && operation->number <= seat->claimed) {
-            if (operation->is_in_bounds && !action_fetches(access->action))
+            if (!operation->is_left_to_target && !access->type && !action_fetches(access->action))
                 operation_finish(conversation, operation, MPI_SUCCESS);
             continue;
         }
-        if (!operation->is_in_bounds || !conversation->can_attach || !access_is_coarse(access))
+        operation->is_left_to_target = operation->is_left_to_target || !access_is_coarse(access);
+        if (operation->is_left_to_target || !conversation->can_attach)
             return;
         /* The target will find the packet, and so clear the flag. */
         if (operation->number) {
@@ -88,6 +97,6 @@ bool takeover_if_silent(struct conversation *conversation)
     if (!seat->is_half_served)
         take_over(conversation, control, seat);
     guard_release(control);
-    conversation->silent_since = 0;
+    conversation->silent_since = conversation->attach_count = 0;
     return conversation->count < count;
 }

@@ -20,27 +20,16 @@ static bool recheck(struct task *task)
 
 static struct task poller = {.run = recheck};
 
-bool window_has_failures(const struct win *win)
-{
-    (void)win;
-    return false;
-}
-
-bool window_rank_has_failed(const struct win *win, int rank)
-{
-    (void)win, (void)rank;
-    return false;
-}
-
-int fail_for_dead_rank(const struct win *win, int rank)
-{
-    return fail(MPI_ERR_OTHER, "rank %d of %s has died", rank, window_label(win));
-}
-
 static bool has_ended(struct waiter *waiter)
 {
     const struct window_wait *wait = waiter->subject;
-    return wait->is_over(wait) || window_rank_has_failed(wait->win, wait->rank);
+    return wait->is_over(wait) || window_rank_failure(wait->win, wait->rank);
+}
+
+static void write_purpose(const struct waiter *waiter, char *text, size_t size)
+{
+    const struct window_wait *wait = waiter->subject;
+    snprintf(text, size, "rank %d of %s %s", wait->rank, window_label(wait->win), wait->reason);
 }
 
 int window_wait(struct window_wait wait)
@@ -50,9 +39,9 @@ int window_wait(struct window_wait wait)
     polling_waits += wait.polls;
     if (wait.polls)
         progress_add(&poller);
-    wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .purpose = wait.reason});
+    wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .write_purpose = write_purpose});
     polling_waits -= wait.polls;
-    if (window_rank_has_failed(wait.win, wait.rank) && !wait.is_over(&wait))
+    if (window_rank_failure(wait.win, wait.rank) && !wait.is_over(&wait))
         return fail_for_dead_rank(wait.win, wait.rank);
     return MPI_SUCCESS;
 }

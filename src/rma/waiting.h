@@ -1,6 +1,6 @@
 /* How calls on a window wait. */
 #pragma once
-#include "rma/window.h"
+#include "rma/recovery.h"
 
 /* A wait that ends early when `rank` dies. */
 struct window_wait {
@@ -13,10 +13,6 @@ struct window_wait {
 };
 
 int window_wait(struct window_wait wait);
-
-bool window_has_failures(const struct win *win);
-bool window_rank_has_failed(const struct win *win, int rank);
-COLD int fail_for_dead_rank(const struct win *win, int rank);
 
 void window_poll(struct win *win);
 

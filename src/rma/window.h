@@ -21,6 +21,7 @@ struct target {
     uint8_t access;
     bool holds_lock; /* as opposed to asserting MPI_MODE_NOCHECK */
     bool awaits_lock;
+    bool has_left; /* it is in MPI_Win_free; known only after a death */
     uint32_t lock_attempt;
     uint32_t unused_posts;
     uint32_t window_id;
@@ -36,9 +37,12 @@ struct win {
     struct target *targets;
     int size, rank;
     enum epoch epoch;
-    bool was_accessed; /* since the last fence */
-    bool is_served;    /* some origin depends on this process's progress, so the helper thread is held */
+    bool was_accessed;  /* since the last fence */
+    bool is_served;     /* some origin depends on this process's progress, so the helper thread is held */
+    bool is_all_mapped; /* by every rank, and none has died */
+    bool needs_repair;
     int calls_to_poll;
+    uint32_t flush_count;
     struct list busy; /* conversations with operations under way */
 
     int locked_count;

@@ -5,12 +5,13 @@
  * the data ANSWER     words: the number of a request, which is done, as all before it are; length: its error. One that
  * fetches is done only when its answers have brought all its bytes. LOCK       words: an enum lock_request, the attempt
  *   LOCKED     words: the lock's rank, the attempt; length: an enum lock_outcome
+ *   GOODBYE    words: the sender's id for the window, and whether it wants an answer
  *   UNLOCK, POST, COMPLETE
  *
  * Both ends count the requests, from 1. One that is cut short by the next has been taken over by its origin. */
 #pragma once
 #include "p2p/outbox.h"
-#include "rma/window.h"
+#include "rma/recovery.h"
 
 union verb {
     struct {
@@ -28,7 +29,8 @@ struct type_notice {
 static inline void wire_notify(struct win *win, int rank, struct packet packet)
 {
     packet.ticket = win->targets[rank].window_id;
-    outbox_send_control(comm_peer(win->comm, rank), packet, NULL, 0);
+    if (likely(!window_rank_failure(win, rank)))
+        outbox_send_control(comm_peer(win->comm, rank), packet, NULL, 0);
 }
 
 /* Finds a packet's window and the rank of its sender. Returns NULL for one that has outlived its window. */

@@ -108,6 +108,8 @@ static void add_waiter(struct rank_state *state, const struct waiter *waiter)
     add_request(state, waiter->request);
     for (int i = 0; i < waiter->handle_count; i++)
         add_request(state, handle_find(KIND_REQUEST, HANDLE_BITS(waiter->handles[i])));
+    if (waiter->write_purpose && !*state->purpose)
+        waiter->write_purpose(waiter, state->purpose, sizeof state->purpose);
     if (waiter->purpose && !*state->purpose)
         copy_text(state->purpose, sizeof state->purpose, waiter->purpose);
 }
