@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "boot/process.h"
 #include "comm/hints.h"
+#include "comm/revoke.h"
 #include "generated/comm.h"
 #include "object/attribute.h"
 #include "object/error.h"
@@ -54,6 +55,7 @@ struct comm *comm_create(struct group *local, struct group *remote, uint64_t con
     comm->remote = object_retain(remote);
     comm->session = session ? object_retain(session) : NULL;
     comm_enlist(comm);
+    revoke_if_overtaken(comm);
     if (remote != local) {
         uint64_t side = process_hash(group_process(local, 0));
         comm->local_comm = comm_create(local, local, context_from_hash(scramble(context ^ side)), parent);
@@ -80,6 +82,8 @@ int ferry_comm_free(struct comm *comm)
 
 int ferry_comm_dup_with_info(struct comm *comm, struct info *info, struct comm **newcomm)
 {
+    if (comm->is_revoked)
+        return failure_explain(MPIX_ERR_REVOKED, comm, NULL);
     struct comm *copy = comm_create(comm->local, comm->remote, context_derive(comm, 0), comm);
     copy->topology = comm->topology ? object_retain(comm->topology) : NULL;
     copy->indegree = comm->indegree;

@@ -1,6 +1,7 @@
 #include "comm/membership.h"
 
 #include "base/lock.h"
+#include "comm/obituaries.h"
 #include "comm/process_info.h"
 #include "object/error.h"
 #include "p2p/lifetime.h"
@@ -17,7 +18,7 @@ int membership_begin(int thread_level)
     if (state == LEFT)
         return fail(MPI_ERR_OTHER, "MPI_Finalize has left the job; to use sessions after it, start one before it");
     if (state == OUTSIDE) {
-        if (!p2p_open())
+        if (!p2p_open() || !obituaries_subscribe())
             return fail_as_explained(MPI_ERR_OTHER);
         process_info_publish(thread_level);
     }
@@ -36,6 +37,7 @@ static void leave(void)
 {
     state = LEFT;
     p2p_close();
+    obituaries_unsubscribe();
 }
 
 /* With anything still open, the launcher is to see a process that ended without finalizing. A forked child is no

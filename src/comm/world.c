@@ -4,13 +4,17 @@
 #include "boot/job.h"
 #include "comm/create.h"
 #include "comm/membership.h"
+#include "comm/obituaries.h"
 #include "comm/process_info.h"
+#include "comm/recovery.h"
 #include "generated/attributes.h"
 #include "generated/coll.h"
 #include "generated/environment.h"
+#include "generated/faults.h"
 #include "object/attribute.h"
 #include "object/error.h"
 #include "p2p/buffered.h"
+#include "p2p/failure.h"
 #include "p2p/lifetime.h"
 #include "p2p/wait.h"
 
@@ -58,16 +62,24 @@ int ferry_init(int *argc, char ***argv)
 }
 
 /* After the first barrier no rank starts anything new. A receive that was freed while active may still be taking in
- * its data, so its sender stays for the second. */
+ * its data, so its sender stays for the second. Where a failure breaks those barriers, revoking them brings every
+ * survivor to the ones that hold. */
 static int drain_job(void)
 {
     int error = MPI_SUCCESS;
+    obituaries_include_finalized();
     for (int round = 0; round < 2 && !error; round++) {
         p2p_flush();
         error = ferry_barrier(comm_world, COLL_BLOCKING, NULL);
     }
-    p2p_flush();
-    return error;
+    if (!error || !comm_failure(comm_world))
+        return error;
+    ferry_comm_revoke(comm_world);
+    for (int round = 0; round < 2; round++) {
+        p2p_flush();
+        recovery_barrier(comm_world, round);
+    }
+    return MPI_SUCCESS;
 }
 
 int ferry_finalize(void)
@@ -119,8 +131,10 @@ int ferry_is_thread_main(int *flag)
 
 int ferry_abort(struct comm *comm, int errorcode)
 {
-    (void)comm;
     say("the program called MPI_Abort with code %d", errorcode);
+    /* Under --survive, a rank that aborts only itself dies like any other. */
+    if (obituaries_are_published() && comm && comm != comm_world && !comm_is_inter(comm) && comm->local->size == 1)
+        job.launcher = NULL;
     job_abort(errorcode);
 }
 

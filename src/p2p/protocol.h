@@ -21,6 +21,7 @@ enum packet_kind {
     PACKET_CANCELLED,  /* the sender's ticket */
     PACKET_GRANT,      /* words: bytes of credit */
     PACKET_REFUSE,     /* no credit is coming for now */
+    PACKET_REVOKE,     /* words: the context */
     PACKET_STANDSTILL, /* the token of diag/stuck/detect.c */
     PACKET_RANK_STATE, /* words: the offset of this piece of a struct rank_state */
     /* rma/wire.h describes these. */

@@ -2,6 +2,7 @@
 
 #include "crew.h"
 #include "pmi_server.h"
+#include "survive.h"
 
 #include "base/clock.h"
 
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* Ranks get this long to act on the signal that ends them. */
 #define GRACE (300 * MILLISECOND)
@@ -40,21 +42,38 @@ void job_fail(int status, const char *format, ...)
     crews_alert();
 }
 
-void job_note_exit(struct rank *rank, int wait_status)
+/* `how` completes "it ...". */
+static void note_death(const struct rank *rank, int status, const char *how)
 {
     const char *program = options.programs[rank->program].arguments[0];
+    char name[512];
+    snprintf(name, sizeof name, status > 128 ? "rank %d (%s, pid %d)" : "rank %d (%s)", rank->number, program,
+             rank->pid);
+    if (!job.is_ending && survive_announce(rank, how) && ++job.death_count < job.size)
+        dprintf(STDERR_FILENO, "mpiexec: %s %s; the others carry on\n", name, how);
+    else
+        job_fail(status, "%s %s", name, how);
+}
+
+void job_note_exit(struct rank *rank, int wait_status)
+{
     int code = WEXITSTATUS(wait_status), signal = WTERMSIG(wait_status);
+    char how[96];
     rank->is_running = false;
     job.running_count--;
-    if (WIFSIGNALED(wait_status))
-        job_fail(128 + signal, "rank %d (%s, pid %d) was killed by SIG%s (%s)", rank->number, program, rank->pid,
-                 sigabbrev_np(signal) ? sigabbrev_np(signal) : "RT", strsignal(signal));
-    else if (code != 0 && !rank->has_finalized)
-        job_fail(code, "rank %d (%s) exited with code %d", rank->number, program, code);
-    else if (rank->has_initialized && !rank->has_finalized && job.size > 1)
-        job_fail(1, "rank %d (%s) exited without calling MPI_Finalize", rank->number, program);
-    /* A rank that has finalized holds no one up, so the others may finish. */
-    else if (code != 0 && job.status == 0)
-        job.status = code;
+    if (WIFSIGNALED(wait_status)) {
+        snprintf(how, sizeof how, "was killed by SIG%s (%s)", sigabbrev_np(signal) ? sigabbrev_np(signal) : "RT",
+                 strsignal(signal));
+        note_death(rank, 128 + signal, how);
+    } else if (code != 0 && !rank->has_finalized) {
+        snprintf(how, sizeof how, "exited with code %d", code);
+        note_death(rank, code, how);
+    } else if (rank->has_initialized && !rank->has_finalized && job.size > 1) {
+        note_death(rank, 1, "exited without calling MPI_Finalize");
+    } else {
+        /* A rank that has finalized holds no one up, so the others may finish. */
+        job.status = job.status ? job.status : code;
+        survive_announce(rank, "has finalized");
+    }
     pmi_check_barrier();
 }

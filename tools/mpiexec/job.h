@@ -21,7 +21,7 @@ struct rank {
 extern struct job {
     pthread_mutex_t mutex;
     struct rank *ranks;
-    int size, started_count, running_count;
+    int size, started_count, running_count, death_count;
     int lifeline[2];
     int status;        /* that mpiexec will exit with */
     int64_t kill_time; /* once the job is ending: when the ranks that are left get SIGKILL */

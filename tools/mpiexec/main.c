@@ -3,6 +3,7 @@
 #include "job.h"
 #include "placement.h"
 #include "remote.h"
+#include "survive.h"
 
 #include "base/clock.h"
 #include "base/cpus.h"
@@ -133,6 +134,8 @@ int main(int argc, char **argv)
     if (remote_is_needed())
         remote_hand_over();
     fill_standard_descriptors();
+    if (options.survives)
+        survive_open_log();
     plan_ranks();
     placement_plan(job.size);
     catch_signals();

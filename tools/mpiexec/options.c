@@ -24,6 +24,7 @@ static const char usage[] =
     "  --map-by LEVEL[:PE=N] deal ranks out over LEVEL, with N cores each\n"
     "  --tag-output          start each line of output with the rank\n"
     "  --timeout SECONDS     end the job after this long, with status 124\n"
+    "  --survive             when a rank dies, tell the others and let them carry on\n"
     "  --help, --version\n"
     "On several hosts, through Slurm, Hydra or PRRTE:\n"
     "  --hosts A,B:4         run on these hosts (also -host, -H)\n"
@@ -204,6 +205,8 @@ static void parse_option(struct parser *parser, struct program *program)
         options.map_by = take_value(parser);
     else if (is(parser, "tag-output prepend-rank l"))
         options.tags_output = true;
+    else if (is(parser, "survive disable-auto-cleanup"))
+        options.survives = true;
     else if (is(parser, "timeout"))
         options.timeout = parse_seconds(parser->option, take_value(parser));
     else if (is(parser, "help h"))

@@ -37,7 +37,7 @@ struct options {
     struct {
         const char *launcher, *local_name, *interface;
     } hydra;
-    bool tags_output;
+    bool tags_output, survives;
     double timeout; /* in seconds; 0 for none */
 };
 

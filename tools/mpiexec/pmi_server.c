@@ -53,6 +53,14 @@ static void get(const struct rank *rank, const char *key)
         reply(rank, "cmd=get_result rc=-1 msg=key_not_found\n");
 }
 
+const char *pmi_value_of(const struct rank *rank, const char *key)
+{
+    char full_key[PMI_KEY_SIZE];
+    int length = snprintf(full_key, sizeof full_key, "ferry-%s-%d", key, rank->number);
+    char **node = tfind(full_key, &store, compare_keys);
+    return node ? *node + length + 1 : NULL;
+}
+
 void pmi_check_barrier(void)
 {
     for (int i = 0; ranks_in_barrier > 0 && job.running_count < job.started_count && i < job.size; i++)

@@ -76,6 +76,8 @@ void remote_hand_over(void)
 {
     static struct command commands[ARRAY_LENGTH(remotes)];
     const struct remote *unable = NULL, *absent = NULL;
+    if (options.survives)
+        refuse("--survive works on one host; on several, use a launcher that leaves the survivors running");
     for (const struct remote *remote = remotes; remote < remotes + ARRAY_LENGTH(remotes); remote++) {
         if (!is_eligible(remote))
             continue;
