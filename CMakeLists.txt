@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(Ferry VERSION 0.1.0 LANGUAGES C)
 
 option(FERRY_MPICH_ABI "Also build libmpi.so.12, with MPICH's ABI" ON)
@@ -23,6 +23,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE FERRY_VERSION="${PROJECT_VERSION}")
+# A project that includes Ferry may have chosen no build type.
+add_compile_options($<$<CONFIG:>:-O2>)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-strict-aliasing
     $<$<BOOL:${FERRY_WERROR}>:-Werror>)
 if(FERRY_SANITIZE)
@@ -52,4 +54,7 @@ if(FERRY_TESTS)
     enable_testing()
     add_subdirectory(examples)
     add_subdirectory(tests)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package.cmake)
 endif()

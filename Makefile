@@ -3,13 +3,13 @@ BUILD ?= build
 PREFIX ?= /usr/local
 OPTIONS ?=
 
-.PHONY: all library demo test install clean configure
+.PHONY: all library demo test install package clean configure
 
 all library: configure
 	cmake --build $(BUILD) $(if $(filter library,$@),--target product)
 
 configure:
-	@cmake/install-packages $(if $(filter test,$(MAKECMDGOALS)),build test,build)
+	@cmake/install-packages $(if $(filter test,$(MAKECMDGOALS)),build test,build) $(filter package,$(MAKECMDGOALS))
 	cmake -S . -B $(BUILD) -G Ninja $(OPTIONS)
 
 demo: configure
@@ -21,6 +21,9 @@ test: all
 
 install: library
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
+
+package: library
+	cd $(BUILD) && cpack
 
 clean:
 	rm -rf $(BUILD)

@@ -56,7 +56,7 @@ file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_
 foreach(script ${scripts})
     string(REGEX REPLACE "(.*)/test_(.*)\\.py" "\\1-\\2" name ${script})
     add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 280
+    set_tests_properties(${name} PROPERTIES TIMEOUT 280 SKIP_RETURN_CODE 77
         ENVIRONMENT "TEST_BUILD=${PROJECT_BINARY_DIR};TEST_SANITIZE=${FERRY_SANITIZE}")
 endforeach()
 

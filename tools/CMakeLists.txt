@@ -2,17 +2,28 @@ set(stuck ${PROJECT_SOURCE_DIR}/src/diag/stuck)
 add_library(job_picture STATIC ${stuck}/report.c ${stuck}/running_job.c ${stuck}/source_line.c)
 target_link_libraries(job_picture PUBLIC ferry_common)
 
+add_library(redirection STATIC redirect/libraries.c redirect/linkage.c redirect/redirect.c)
+target_include_directories(redirection PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+
+# The loader puts it in every program that mpiexec starts, so it can have no sanitizer.
+add_library(redirect MODULE redirect/audit.c redirect/libraries.c)
+target_include_directories(redirect PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(redirect PRIVATE -fno-sanitize=all)
+target_link_libraries(redirect PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(redirect PROPERTIES PREFIX "" LINK_OPTIONS "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry)
+install(TARGETS redirect DESTINATION lib/ferry)
+
 foreach(tool mpiexec ferry-info)
     file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.c)
     add_executable(${tool} ${sources})
-    target_link_libraries(${tool} PRIVATE job_picture ferry_common)
+    target_link_libraries(${tool} PRIVATE job_picture redirection ferry_common)
+    add_dependencies(${tool} redirect)
     install(TARGETS ${tool} DESTINATION bin)
 endforeach()
 
-configure_file(mpicc ${PROJECT_BINARY_DIR}/bin/mpicc COPYONLY)
+add_subdirectory(wrappers)
 file(CREATE_LINK mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun SYMBOLIC)
 install(FILES mpiexec/mpiexec.1 DESTINATION share/man/man1)
-install(PROGRAMS mpicc DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/bin/mpirun DESTINATION bin)
 
 # All that `make install` needs.

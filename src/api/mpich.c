@@ -13,7 +13,7 @@ struct stateful {
         struct errhandler errhandler;
         struct op op;
     };
-    void *function, *state;
+    void *state;
     MPIX_Destructor_function *destructor; /* runs under the lock, so it cannot call MPI */
 };
 
@@ -25,9 +25,9 @@ static void destroy(struct object *object)
     free(stateful);
 }
 
-static int create(struct stateful model, void *result)
+static int create(struct stateful model, bool has_function, void *result)
 {
-    if (!model.function)
+    if (!has_function)
         return bad_pointer("the function");
     struct stateful *stateful = memcpy(must_allocate(sizeof model), &model, sizeof model);
     object_init(&stateful->object, destroy);
@@ -35,31 +35,37 @@ static int create(struct stateful model, void *result)
     return MPI_SUCCESS;
 }
 
-/* Returns a copy of the object's handler, with no function if another thread has just replaced it. */
-static struct stateful handler_of(enum kind kind, uintptr_t handle)
+/* The C++ library of MPICH 4.2 and earlier calls users' functions through these. Its kinds are 0, 1 and 2. */
+static void (*cxx_errhandler_proxy)(int kind, void *handle, int *error, void *function);
+static void (*cxx_op_proxy)(void *in, void *inout, int count, MPI_Datatype type, void *function);
+
+static void run_handler(enum kind kind, uintptr_t handle, void *c_handle, int *error)
 {
-    struct stateful copy = {0};
     lock_acquire();
     const struct scope *scope = handle_find(kind, handle);
     const struct errhandler *handler = (scope ? scope : &default_file_scope)->errhandler;
-    if (handler && handler->object.destroy == destroy)
-        copy = *(const struct stateful *)handler;
+    void *function = handler ? handler->wrapped : NULL; /* NULL if another thread has just replaced the handler */
+    bool is_stateful = function && handler->object.destroy == destroy;
+    void *state = is_stateful ? ((const struct stateful *)handler)->state : NULL;
     lock_release();
-    return copy;
+    if (is_stateful && kind == KIND_FILE)
+        ((MPIX_File_errhandler_function_x *)function)(*(MPI_File *)c_handle, *error, state);
+    else if (is_stateful)
+        ((MPIX_Comm_errhandler_function_x *)function)(*(MPI_Comm *)c_handle, *error, state);
+    else if (function)
+        cxx_errhandler_proxy(kind == KIND_COMM ? 0 : kind == KIND_FILE ? 1 : 2, c_handle, error, function);
 }
 
-#define STATEFUL_ERRHANDLER(family, KIND, Handle, function_type)                                                \
-    static void handle_##family##_error(Handle *handle, int *error, ...)                                        \
-    {                                                                                                           \
-        struct stateful handler = handler_of(KIND, HANDLE_BITS(*handle));                                       \
-        if (handler.function)                                                                                   \
-            ((function_type *)handler.function)(*handle, *error, handler.state);                                \
-    }                                                                                                           \
-    int ferry_##family##_create_errhandler_x(function_type *function, MPIX_Destructor_function *destructor,     \
-                                             void *extra_state, struct errhandler **errhandler)                 \
-    {                                                                                                           \
-        struct errhandler plain = {.kind = (KIND), .function.family = handle_##family##_error};                 \
-        return create((struct stateful){{.errhandler = plain}, function, extra_state, destructor}, errhandler); \
+#define STATEFUL_ERRHANDLER(family, KIND, Handle, function_type)                                                     \
+    static void handle_##family##_error(Handle *handle, int *error, ...)                                             \
+    {                                                                                                                \
+        run_handler(KIND, HANDLE_BITS(*handle), handle, error);                                                      \
+    }                                                                                                                \
+    int ferry_##family##_create_errhandler_x(function_type *function, MPIX_Destructor_function *destructor,          \
+                                             void *extra_state, struct errhandler **errhandler)                      \
+    {                                                                                                                \
+        struct errhandler plain = {.kind = (KIND), .function.family = handle_##family##_error, .wrapped = function}; \
+        return create((struct stateful){{.errhandler = plain}, extra_state, destructor}, function, errhandler);      \
     }
 
 STATEFUL_ERRHANDLER(comm, KIND_COMM, MPI_Comm, MPIX_Comm_errhandler_function_x)
@@ -75,7 +81,41 @@ int ferry_op_create_x(MPIX_User_function_x *function, MPIX_Destructor_function *
                        .commutes = commute,
                        .stateful_function = function,
                        .state = extra_state};
-    return create((struct stateful){{.op = plain}, function, extra_state, destructor}, op);
+    return create((struct stateful){{.op = plain}, extra_state, destructor}, function, op);
+}
+
+EXPORT void MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, __typeof__(cxx_errhandler_proxy) proxy)
+{
+    lock_acquire();
+    struct errhandler *found = handle_find(KIND_ERRHANDLER, HANDLE_BITS(errhandler));
+    if (found) {
+        cxx_errhandler_proxy = proxy;
+        found->wrapped = found->function.comm;
+        if (found->kind == KIND_FILE)
+            found->function.file = handle_file_error;
+        else
+            found->function.comm = found->kind == KIND_COMM ? handle_comm_error : handle_win_error;
+    }
+    lock_release();
+}
+
+/* The C++ bindings have no large counts. */
+static void reduce_in_cxx(void *in, void *inout, MPI_Count count, MPI_Datatype type, void *function)
+{
+    cxx_op_proxy(in, inout, (int)count, type, function);
+}
+
+EXPORT void MPII_Op_set_cxx(MPI_Op op, __typeof__(cxx_op_proxy) proxy)
+{
+    lock_acquire();
+    struct op *found = handle_find(KIND_OP, HANDLE_BITS(op));
+    if (found) {
+        cxx_op_proxy = proxy;
+        found->state = found->function;
+        found->function = NULL;
+        found->stateful_function = reduce_in_cxx;
+    }
+    lock_release();
 }
 
 int ferry_comm_test_threadcomm(struct comm *comm, int *flag)

@@ -11,6 +11,7 @@ struct errhandler {
         MPI_Session_errhandler_function *session;
         MPI_Win_errhandler_function *win;
     } function;
+    void *wrapped; /* the user's function, where `function` is a go-between */
 };
 
 INTERNAL struct errhandler errors_are_fatal, errors_abort, errors_return;

@@ -1,4 +1,6 @@
 /* Describes this installation of Ferry. */
+#include "program.h"
+
 #include "base/say.h"
 #include "base/settings.h"
 #include "diag/stuck/report.h"
@@ -17,7 +19,8 @@ static const struct {
 #include "generated/functions.def"
 };
 
-static const char usage[] = "usage: ferry-info [OPTION]\n"
+static const char usage[] = "usage: ferry-info [OPTION | PROGRAM]\n"
+                            "  PROGRAM      which MPI it is linked to, and whether Ferry can run it\n"
                             "  --version    the version of Ferry, and of MPI\n"
                             "  --settings   each FERRY_ variable, with its present value\n"
                             "  --job PID    what the ranks of a running job wait for; PID is its launcher or a rank\n"
@@ -74,6 +77,8 @@ int main(int argc, char **argv)
         print_settings();
     } else if (strcmp(option, "--missing") == 0) {
         print_missing();
+    } else if (*option && *option != '-') {
+        return print_program(option);
     } else {
         bool is_asked = strcmp(option, "--help") == 0 || strcmp(option, "-h") == 0;
         fputs(usage, is_asked ? stdout : stderr);

@@ -5,6 +5,8 @@
 
 #include "base/lifeline.h"
 #include "base/memory.h"
+#include "base/settings.h"
+#include "redirect/redirect.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -15,7 +17,7 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, NUMBERED_VARIABLES = 11 
 /* What the child needs. It shares this memory until it execs, and reports a failure in it. */
 struct child {
     const struct program *program;
-    char *executable;
+    char *executable, *redirection;
     struct variables environment;
     char numbered[NUMBERED_VARIABLES][48];
     const cpu_set_t *cpus;
@@ -23,6 +25,20 @@ struct child {
     volatile int error;
     volatile bool is_folder_at_fault;
 };
+
+/* Makes a program that was linked to another MPI load Ferry's library. */
+static void redirect(struct child *child)
+{
+    const char *name = child->program->arguments[0];
+    bool is_that_file = *name == '/' || (strchr(name, '/') && !child->program->folder);
+    settings_load(); /* The ranks report a malformed setting. */
+    if (!settings.redirect || (is_that_file && is_linked_here(name)))
+        return;
+    const char *present = child->environment.items[variables_find(&child->environment, "LD_AUDIT=")];
+    child->redirection = redirect_assignment(present ? strchr(present, '=') + 1 : NULL);
+    if (child->redirection)
+        variables_set(&child->environment, child->redirection);
+}
 
 static void make_environment(struct child *child, int rank)
 {
@@ -53,6 +69,7 @@ static void make_environment(struct child *child, int rank)
         snprintf(child->numbered[i], sizeof child->numbered[i], "%s=%d", numbers[i].name, numbers[i].value);
         variables_set(environment, child->numbered[i]);
     }
+    redirect(child);
 }
 
 static _Noreturn void become_rank(struct child *child)
@@ -138,5 +155,6 @@ bool launch(struct rank *rank)
     close(child.lifeline_fd);
     free(child.environment.items);
     free(child.executable);
+    free(child.redirection);
     return !job.is_ending;
 }
