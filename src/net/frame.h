@@ -24,7 +24,7 @@ enum frame_flags {
 
 enum {
     LARGEST_COPIED_PAYLOAD = 64 << 10,
-    LARGEST_PAYLOAD = 1 << 20,
+    LARGEST_PAYLOAD = 256 << 10,
     MASK_BITS = 64,
     FRAME_WINDOW = 1024, /* how far a sequence number may be ahead of the acknowledgement */
 };

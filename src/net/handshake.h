@@ -36,6 +36,3 @@ bool handshake_hello(const struct path *path, const struct challenge *challenge,
 struct path *handshake_admit(const struct challenge *challenge, const struct hello *hello, struct welcome *welcome);
 
 bool handshake_is_welcome(const struct welcome *welcome, const struct welcome *expected);
-
-/* When both ends dial a path at once, whether this end's attempt is the one to keep. */
-bool handshake_has_precedence(const struct path *path);

@@ -7,7 +7,7 @@
 
 #define NEVER INT64_MAX
 
-enum { LINK_PATHS = 16 };
+enum { LINK_PATHS = 16, LARGEST_BATCHED = 16 << 10 };
 
 /* How links reach the layer above. All but `deliver` and `on_failure` must leave the links alone. */
 struct link_handlers {
@@ -63,8 +63,12 @@ struct link {
     struct list queue;          /* those of them that wait for a path */
     int64_t kept_bytes, lent_bytes;
     int64_t largest_copied, largest_lent;
-    int64_t sent_at; /* with the next, tells a burst from a lone packet */
+    /* These tell a burst from a lone packet. */
+    int64_t sent_at;
     uint64_t sent_after_flush;
+    int64_t burst_bytes, last_burst_bytes;
+    int burst_frames;
+    bool has_batched, is_bursty;
 
     /* Receiving. */
     uint64_t expected;
@@ -77,6 +81,7 @@ struct link {
     int path_count;
     struct path *first_path; /* the first that is up in the best class, or NULL */
     int stripes;             /* how many of that class are up */
+    enum path_class worst_dialled;
     bool was_up;
     int64_t checked_at, out_of_reach_for;
 
@@ -96,7 +101,7 @@ void link_destroy(struct link *link);
 
 static inline bool link_batch_has_room(const struct link *link, int64_t bytes)
 {
-    return record_size(bytes) <= link->batch_end - link->batch_next;
+    return bytes <= LARGEST_BATCHED && record_size(bytes) <= link->batch_end - link->batch_next;
 }
 
 /* Returns the packet, for the caller to fill in. */

@@ -41,6 +41,9 @@ static inline struct link *net_link_if_known(int process)
  * the other end admits. A process that dials this one gets its link without any call here. */
 struct link *net_link(int process, const struct card *card, const struct key *key);
 
+/* An order that both ends agree on. When both dial a path at once, the attempt of the one that precedes is kept. */
+bool net_precedes(const struct link *link);
+
 /* A round of progress begins with net_poll, which also runs the watches, and ends with net_flush. Between the two,
  * small packets gather. Returns whether anything moved. */
 bool net_poll(void);

@@ -108,7 +108,7 @@ struct arrival {
     char *destination;          /* for the payload; NULL, now or later, when it is not wanted */
 
     struct path *path;
-    struct held_frame *held;
+    struct frame *held;
     struct list in_link;
 };
 

@@ -1,0 +1,21 @@
+#include "net/libraries.h"
+
+#include "base/say.h"
+
+#include <dlfcn.h>
+
+struct libraries libraries;
+
+static bool find(void *function, const char *library, const char *name)
+{
+    void *handle = dlopen(library, RTLD_LAZY);
+    *(void **)function = handle ? dlsym(handle, name) : NULL;
+    return *(void **)function || explain("the network needs %s: %s", library, dlerror());
+}
+
+bool libraries_load(void)
+{
+    return find(&libraries.crc32c, ISAL_SONAME, "crc32_iscsi") &&
+           find(&libraries.hmac, SODIUM_SONAME, "crypto_auth_hmacsha256") &&
+           find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32");
+}

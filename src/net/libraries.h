@@ -1,0 +1,21 @@
+/* ISA-L and libsodium. They are loaded when the network opens, so that a job on one host does not wait for them. */
+#pragma once
+#include "base/compiler.h"
+
+#include <isa-l/crc.h>
+#include <sodium/crypto_auth_hmacsha256.h>
+#include <sodium/crypto_verify_32.h>
+
+INTERNAL struct libraries {
+    __typeof__(crc32_iscsi) *crc32c;
+    __typeof__(crypto_auth_hmacsha256) *hmac;
+    __typeof__(crypto_verify_32) *compare_secrets;
+} libraries;
+
+/* Explains a failure and returns false. */
+bool libraries_load(void);
+
+static inline uint32_t checksum(const void *bytes, int64_t count)
+{
+    return libraries.crc32c((unsigned char *)bytes, (int)count, UINT32_MAX);
+}
