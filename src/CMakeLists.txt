@@ -7,6 +7,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET GLOBAL pmix)
 target_include_directories(ferry_common SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
 
+# libsodium is loaded by its soname, which differs between releases.
+find_library(SODIUM_LIBRARY sodium REQUIRED)
+file(REAL_PATH ${SODIUM_LIBRARY} sodium_file)
+string(REGEX MATCH "libsodium\\.so\\.[0-9]+" sodium_soname ${sodium_file})
+set_source_files_properties(net/libraries.c PROPERTIES COMPILE_DEFINITIONS SODIUM_SONAME="${sodium_soname}")
+
 set(folders api diag io rma dynamic comm coll p2p shm net type object)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns} ${GENERATED}/generated/*.c)

@@ -118,3 +118,13 @@ const char *setting_format(const struct setting *setting, char text[static 32])
     snprintf(text, 32, "%" PRId64 "%.*s", number, unit > 0, &units[unit ? unit - 1 : 0]);
     return text;
 }
+
+bool settings_next_item(const char **list, char item[static SETTING_ITEM_SIZE])
+{
+    static const char separators[] = ", \t\r\n";
+    *list += strspn(*list, separators);
+    size_t length = strcspn(*list, separators);
+    snprintf(item, SETTING_ITEM_SIZE, "%.*s", (int)length, *list);
+    *list += length;
+    return length > 0;
+}

@@ -32,3 +32,8 @@ void settings_warn_of_unknown(void);
 
 /* Returns the value as a user would type it, in `text` or elsewhere. */
 const char *setting_format(const struct setting *setting, char text[static 32]);
+
+enum { SETTING_ITEM_SIZE = 64 };
+
+/* Copies the next item of a list with commas or spaces, and moves past it. Returns false at the end. */
+bool settings_next_item(const char **list, char item[static SETTING_ITEM_SIZE]);

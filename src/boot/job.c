@@ -85,6 +85,26 @@ static void find_local_ranks(void)
     job.local_rank = job_local_rank_of(job.rank);
 }
 
+void job_divide_hosts(int ranks_per_host)
+{
+    int *hosts = must_allocate(job.size * sizeof(int)), count = 0;
+    struct {
+        int ranks, newest_part;
+    } *seen = must_allocate(job.host_count * sizeof *seen);
+    for (int rank = 0; rank < job.size; rank++) {
+        if (seen[job_host_of(rank)].ranks++ % ranks_per_host == 0)
+            seen[job_host_of(rank)].newest_part = count++;
+        hosts[rank] = seen[job_host_of(rank)].newest_part;
+    }
+    free(seen);
+    free(job.hosts);
+    free(job.local_ranks);
+    job.hosts = hosts;
+    job.local_ranks = NULL;
+    job.host_count = 1;
+    find_local_ranks();
+}
+
 bool job_connect(void)
 {
     const struct launcher *launcher;

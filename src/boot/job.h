@@ -38,6 +38,9 @@ static inline int job_rank_of_local(int local_rank)
     return job.local_ranks ? job.local_ranks[local_rank] : local_rank;
 }
 
+/* Pretends that each host is several, with at most that many ranks each. All ranks do so, before the exchange. */
+void job_divide_hosts(int ranks_per_host);
+
 /* Leaves this rank the only local one. All the ranks on a host do so, or none. The hosts stay as they are, since ranks
  * elsewhere do not hear of it. */
 void job_stand_apart(void);

@@ -26,7 +26,5 @@ struct frame *frame_allocate(int64_t bytes)
 
 void frame_free(struct frame *frame)
 {
-    if (frame->owns_payload)
-        free(frame->payload);
     pool_give(pool_for(frame->capacity), frame);
 }

@@ -15,7 +15,7 @@ static bool find(void *function, const char *library, const char *name)
 
 bool libraries_load(void)
 {
-    return find(&libraries.crc32c, ISAL_SONAME, "crc32_iscsi") &&
+    return find(&libraries.crc32c, "libisal.so.2", "crc32_iscsi") &&
            find(&libraries.hmac, SODIUM_SONAME, "crypto_auth_hmacsha256") &&
            find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32");
 }

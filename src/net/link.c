@@ -86,12 +86,6 @@ void link_destroy(struct link *link)
     free(link);
 }
 
-void link_take_back(struct link *link, const void *memory, int64_t bytes)
-{
-    sender_take_back(link, memory, bytes);
-    receiver_take_back(link, memory, bytes);
-}
-
 void links_flush(struct link_host *host)
 {
     while (!list_is_empty(&host->due)) {

@@ -9,7 +9,7 @@
 
 enum { LINK_PATHS = 16, LARGEST_BATCHED = 16 << 10 };
 
-/* How links reach the layer above. All but `deliver` and `on_failure` must leave the links alone. */
+/* How links reach the layer above. Only `deliver` and `on_failure` may send, or end a link. */
 struct link_handlers {
     /* The payload is aligned to 8 bytes, or is where `place` said. */
     void (*deliver)(struct link *link, const struct packet *packet, const void *payload, int64_t bytes);
@@ -18,7 +18,7 @@ struct link_handlers {
     void (*on_failure)(struct link *link, const char *reason);
     /* Whether any link has a timer running, and so needs progress even while the application computes. */
     void (*on_duty)(bool is_needed);
-    /* Asks for links_flush within 100 microseconds. Returns false if that cannot be promised. */
+    /* Asks for links_flush within 100 microseconds. It may flush now. Returns false if it cannot promise. */
     bool (*promise_flush)(int64_t now);
     /* A path that was up has stayed down, or has come back. */
     void (*on_path_news)(struct path *path);
@@ -53,7 +53,6 @@ struct link {
     struct frame *batch;
 
     struct link_host *host;
-    void *owner; /* the layer above's */
     enum { LINK_UNUSED, LINK_OPEN, LINK_ENDED } state;
     struct list in_timed, in_due;
 
@@ -121,11 +120,8 @@ ALWAYS_INLINE struct packet *link_add_to_batch(struct link *link, struct cursor 
 int64_t link_send(struct link *link, const struct packet *packet, struct cursor *data, int64_t bytes);
 
 /* The same, but contiguous data is not copied. It must stay until the other end has answered its delivery with a
- * packet, or until link_take_back. */
+ * packet, or until the link ends. */
 int64_t link_lend(struct link *link, const struct packet *packet, struct cursor *data, int64_t bytes);
-
-/* Makes the link stop reading and writing that memory, which was lent or placed. */
-void link_take_back(struct link *link, const void *memory, int64_t bytes);
 
 /* Sends what has gathered, and the acknowledgements that cannot wait. */
 void links_flush(struct link_host *host);

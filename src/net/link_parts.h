@@ -20,7 +20,6 @@ struct frame {
     struct list in_queue;
     struct path *path; /* that it was last sent on */
     bool is_in_flight;
-    bool owns_payload; /* a copy from the heap, of what was lent and then taken back */
     int64_t first_sent_at, sent_at;
 
     struct frame_header header;
@@ -35,11 +34,6 @@ void frame_free(struct frame *frame);
 static inline uint32_t frame_header_checksum(const struct frame_header *header)
 {
     return checksum(&header->payload_crc, sizeof *header - sizeof header->header_crc);
-}
-
-static inline bool lies_within(const void *address, const void *memory, int64_t bytes)
-{
-    return (uintptr_t)address - (uintptr_t)memory < (uint64_t)bytes;
 }
 
 /* Stamps wrap. */
@@ -65,7 +59,6 @@ bool sender_signal(struct path *path, enum frame_kind kind);
 void sender_take_acknowledgement(struct path *path, const struct frame_header *header, int64_t now);
 /* Queues again all that was in flight on the path. */
 void sender_abandon_path(struct path *path);
-void sender_take_back(struct link *link, const void *memory, int64_t bytes);
 void sender_clear(struct link *link);
 
 /* receiver.c */
@@ -73,7 +66,6 @@ void receiver_describe(const struct link *link, struct frame_header *header);
 uint32_t receiver_echo(const struct path *path);
 void receiver_flush(struct link *link);
 void receiver_abandon_path(struct path *path);
-void receiver_take_back(struct link *link, const void *memory, int64_t bytes);
 void receiver_clear(struct link *link);
 
 /* paths.c */

@@ -182,7 +182,7 @@ bool net_precedes(const struct link *link)
 bool net_poll(void)
 {
     static int64_t watched_at;
-    int64_t now = clock_now();
+    int64_t now = net.polled_at = clock_now();
     bool has_moved = false;
     /* What has gathered since the last round may be what the wait is for an answer to. */
     links_flush(&net.host);

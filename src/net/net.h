@@ -9,6 +9,7 @@ INTERNAL struct net {
     struct link_host host;
     struct link **links; /* by process number */
     int capacity;
+    int64_t polled_at;
 } net;
 
 /* Checks the settings that concern the network, without opening it. Explains a bad one and returns false. */

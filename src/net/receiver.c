@@ -161,10 +161,7 @@ static void deliver_held(struct link *link)
         list_unlink(&frame->in_order);
         /* An answer to the frame before it may have carried the acknowledgement that was owed. */
         owe_ack(link->last_heard, link->ack_at == 0);
-        if (frame->payload)
-            deliver(link, &frame->header, frame->payload);
-        else
-            link->expected++;
+        deliver(link, &frame->header, frame->payload);
         frame_free(frame);
     }
 }
@@ -242,17 +239,6 @@ void receiver_abandon_path(struct path *path)
         }
     }
     path->owes_nack = false;
-}
-
-/* What was placed there for a receive that has ended is of no more use, and is skipped when its turn comes. */
-void receiver_take_back(struct link *link, const void *memory, int64_t bytes)
-{
-    list_for_each (arrival, &link->arrivals, struct arrival, in_link)
-        if (lies_within(arrival->destination, memory, bytes))
-            divert(arrival);
-    list_for_each (frame, &link->held, struct frame, in_order)
-        if (lies_within(frame->payload, memory, bytes))
-            frame->payload = NULL;
 }
 
 void receiver_clear(struct link *link)

@@ -255,9 +255,9 @@ int64_t link_send(struct link *link, const struct packet *packet, struct cursor 
             return bytes;
         int64_t now = host->clock();
         pump(link, now);
-        bool is_flush_coming = had_batch || host->is_gathering || !list_is_empty(&link->queue);
+        bool is_flush_coming = host->is_gathering || !list_is_empty(&link->queue);
         bool may_wait = bytes <= LARGEST_BATCHED &&
-                        (is_flush_coming || (is_in_burst(link, now) && host->handlers.promise_flush(now)));
+                        (is_flush_coming || ((had_batch || is_in_burst(link, now)) && host->handlers.promise_flush(now)));
         if (!may_wait || !open_batch(link, bytes, had_batch)) {
             bytes = send_single(link, packet, data, bytes, now);
             link->sent_at = host->clock();
@@ -286,17 +286,6 @@ int64_t link_lend(struct link *link, const struct packet *packet, struct cursor 
     }
     pump(link, link->host->clock());
     return frame ? bytes : -1;
-}
-
-void sender_take_back(struct link *link, const void *memory, int64_t bytes)
-{
-    list_for_each (frame, &link->unacknowledged, struct frame, in_order) {
-        if (!is_lent(frame) || !lies_within(frame->payload, memory, bytes))
-            continue;
-        frame->payload = memcpy(must_reallocate(NULL, frame->header.bytes), frame->payload, frame->header.bytes);
-        frame->owns_payload = true;
-        recall(link, frame, frame->payload);
-    }
 }
 
 static void release(struct link *link, struct frame *frame)

@@ -211,6 +211,8 @@ static void bury(struct peer *peer)
     tell_listeners(peer);
     if (channel_is_open(&peer->channel))
         channel_abandon(&peer->channel);
+    else
+        remote_abandon(peer);
     outbox_abandon(peer);
     transfer_visit_unanswered_sends(fail_unanswered, peer);
     rendezvous_abandon(peer);

@@ -4,7 +4,9 @@
 #include "base/lock.h"
 #include "base/say.h"
 #include "base/settings.h"
+#include "p2p/alarm.h"
 #include "p2p/progress.h"
+#include "p2p/remote.h"
 #include "p2p/wait.h"
 
 #include <string.h>
@@ -55,13 +57,36 @@ static void leave_duty(void)
         futex_wait(&helper.is_on_duty, false, FOREVER, WITHIN_PROCESS);
 }
 
+/* The application may be inside a call that makes no round of progress, and then leave. */
+static void flush_gathered(void)
+{
+    while (load_relaxed(&flush_alarm.is_wanted) && !must_stop) {
+        if (lock_borrow()) {
+            remote_flush();
+            lock_release();
+            return;
+        }
+        clock_sleep(10 * MICROSECOND);
+    }
+}
+
+static void sleep_for(int64_t tick)
+{
+    if (flush_alarm.fd < 0) {
+        futex_wait(&must_stop, false, tick, WITHIN_PROCESS);
+        return;
+    }
+    for (int64_t end = clock_now() + tick; !must_stop && alarm_sleep(max64(end - clock_now(), 0));)
+        flush_gathered();
+}
+
 static void *run(void *unused)
 {
     this_thread.is_helper = true;
     int64_t tick = SHORTEST_TICK;
     for (int idle_ticks = 0; !must_stop;) {
         uint64_t rounds = load_relaxed(&progress_rounds);
-        futex_wait(&must_stop, false, tick, WITHIN_PROCESS);
+        sleep_for(tick);
         bool is_needed = load_relaxed(&helper.holds) > 0;
         bool is_away = load_relaxed(&progress_rounds) == rounds && !load_relaxed(&waiting.poller);
         idle_ticks = is_needed || !is_away ? 0 : idle_ticks + 1;
@@ -94,6 +119,11 @@ void helper_call_to_duty(void)
     }
 }
 
+bool helper_is_running(void)
+{
+    return is_started;
+}
+
 void helper_stop(void)
 {
     if (!is_started)
@@ -101,6 +131,8 @@ void helper_stop(void)
     must_stop = true;
     helper_call_to_duty();
     futex_wake(&must_stop, WITHIN_PROCESS);
+    if (flush_alarm.fd >= 0)
+        alarm_set(0, 1);
     wait_ring_own_doorbell();
     lock_release();
     pthread_join(thread, NULL);

@@ -24,5 +24,7 @@ static inline void helper_drop(void)
     store_relaxed(&helper.holds, load_relaxed(&helper.holds) - 1);
 }
 
+bool helper_is_running(void);
+
 /* Ends the thread. A later hold starts it again. */
 void helper_stop(void);

@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/settings.h"
 #include "boot/job.h"
+#include "net/net.h"
 #include "p2p/credit.h"
 #include "p2p/helper.h"
 #include "p2p/outbox.h"
@@ -12,19 +13,30 @@
 #include "p2p/wait.h"
 #include "shm/cross_memory.h"
 
+static bool join_others(void)
+{
+    if (!net_allows_shared_memory() || settings.ranks_per_host > 0)
+        job_divide_hosts(net_allows_shared_memory() ? (int)settings.ranks_per_host : 1);
+    if (!segment_offer() || (job.host_count > 1 && !remote_publish()) || !job_exchange() || !segment_attach())
+        return false;
+    /* Where the ranks of a job on one host cannot share memory, they all find out. */
+    return net.is_open || job.local_size == job.size || (remote_publish() && job_exchange());
+}
+
 bool p2p_open(void)
 {
     lock_allow_bias();
-    if (!job_connect() || !settings_load())
+    if (!job_connect() || !settings_load() || !net_check_settings())
         return false;
     if (job.rank == 0)
         settings_warn_of_unknown();
-    if (!segment_offer() || !job_exchange() || !segment_attach())
+    int ranks_on_host = job.local_size;
+    if (!join_others())
         return false;
     cross_memory_allow(job.launcher_pid);
     credit_init();
     waiting.cpu_count = cpus_for_job(job.launcher_pid);
-    segment.is_crowded = job.local_size > waiting.cpu_count;
+    segment.is_crowded = ranks_on_host > waiting.cpu_count;
     return true;
 }
 
@@ -43,6 +55,10 @@ void p2p_flush(void)
 
 void p2p_close(void)
 {
+    if (net.is_open) {
+        remote_finish();
+        net_close();
+    }
     helper_stop();
     own_area->is_closed = true;
     /* A neighbour may be waiting for room that will now never come. */

@@ -1,6 +1,5 @@
 #include "p2p/peer.h"
 
-#include "base/say.h"
 #include "boot/job.h"
 #include "p2p/credit.h"
 
@@ -27,7 +26,8 @@ struct peer *peer_create(int process)
     list_init(&peer->pulls);
     int local_rank = job_local_rank_of(process);
     if (local_rank < 0)
-        die("rank %d is on another host, and this version of Ferry runs on one", process);
-    channel_open(&peer->channel, local_rank);
+        peer->channel.inline_limit = -1;
+    else
+        channel_open(&peer->channel, local_rank);
     return peer;
 }

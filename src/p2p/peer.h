@@ -2,6 +2,7 @@
 #pragma once
 #include "object/comm.h"
 #include "p2p/protocol.h"
+#include "p2p/remote.h"
 #include "p2p/route.h"
 #include "shm/channel.h"
 
@@ -10,6 +11,7 @@ struct peer {
     int64_t credit;      /* eager bytes that may go before the next grant; one message may overdraw it */
     struct list backlog; /* sends that wait for room or credit, in order */
     struct channel channel;
+    struct link *link; /* where the channel is not open, once something has been sent */
     struct list controls; /* control packets that wait for room; they overtake the backlog, since credit is one */
     struct list pushes;   /* accepted sends with data left to go */
     struct list in_busy;  /* linked while any of the three lists has an entry */
@@ -61,11 +63,13 @@ enum { WHOLE_PAYLOAD = 256 };
 
 static inline int64_t peer_transmit(struct peer *peer, struct packet packet, struct cursor *data, int64_t bytes)
 {
+    if (!channel_is_open(&peer->channel))
+        return remote_transmit(peer, &packet, data, bytes);
     return channel_send(&peer->channel, &packet, data, bytes);
 }
 
 /* Whether it has finalized, so that nothing more needs to reach it. */
 static inline bool peer_is_gone(const struct peer *peer)
 {
-    return load_relaxed(&peer->channel.area->is_closed);
+    return channel_is_open(&peer->channel) ? load_relaxed(&peer->channel.area->is_closed) : remote_is_gone(peer);
 }

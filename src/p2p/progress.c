@@ -3,6 +3,7 @@
 #include "base/thread.h"
 #include "base/watch.h"
 #include "boot/job.h"
+#include "net/net.h"
 #include "p2p/outbox.h"
 #include "p2p/receive.h"
 #include "p2p/rendezvous.h"
@@ -121,11 +122,14 @@ bool progress(void)
         }
     }
     if (watch_count > 0)
-        has_moved |= watch_dispatch();
+        has_moved |= net.is_open ? net_poll() : watch_dispatch();
     if (!list_is_empty(&busy_peers))
         has_moved |= outbox_pump();
     if (!list_is_empty(&pulling_peers))
         has_moved |= rendezvous_pull();
+    /* Before the tasks, which may leave for a user's callback. */
+    if (net.is_open)
+        remote_flush();
     if (!list_is_empty(&tasks))
         has_moved |= run_tasks();
     if (has_moved)

@@ -55,17 +55,23 @@ static void write_piece(struct transfer *send)
                         NULL, 0);
 }
 
+/* The receiver's PACKET_FINISHED frees the buffer, so a link needs no copy of it. */
+static bool push_piece(struct transfer *send)
+{
+    struct packet packet = {.words = {send->data.position}, .kind = PACKET_DATA, .ticket = send->other_ticket};
+    int64_t left = send->end - send->data.position;
+    return (channel_is_open(&send->peer->channel) ? peer_transmit(send->peer, packet, &send->data, left)
+                                                  : remote_lend(send->peer, &packet, &send->data, left)) >= 0;
+}
+
 bool rendezvous_push(struct transfer *send)
 {
     int64_t start = send->data.position;
     if (send->remote_address)
         write_piece(send);
     while (!send->remote_address && list_is_empty(&send->peer->controls) &&
-           send->data.position < min64(send->end, start + PUSH_BURST)) {
-        struct packet packet = {.words = {send->data.position}, .kind = PACKET_DATA, .ticket = send->other_ticket};
-        if (peer_transmit(send->peer, packet, &send->data, send->end - send->data.position) < 0)
-            break;
-    }
+           send->data.position < min64(send->end, start + PUSH_BURST) && push_piece(send))
+        continue;
     if (send->data.position == send->end) {
         list_unlink(&send->link);
         send->stage = STAGE_AWAITING;
@@ -143,13 +149,25 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
     ask_for_data(receive);
 }
 
+void *rendezvous_place(const struct peer *peer, const struct packet *packet, int64_t bytes)
+{
+    const struct transfer *receive = transfer_by_ticket(peer, packet->ticket);
+    int64_t offset = (int64_t)packet->words[0];
+    bool is_plain = receive && !receive->is_send && !receive->data.type && !receive->combines;
+    return is_plain && offset >= receive->data.position && offset <= receive->end - bytes ? receive->data.base + offset
+                                                                                        : NULL;
+}
+
 static void on_data(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
     struct transfer *receive = transfer_by_ticket(peer, packet->ticket);
     peer->silent_since = 0;
     if (!receive || receive->is_send || (int64_t)packet->words[0] != receive->data.position)
         return;
-    transfer_store(receive, payload, min64(bytes, receive->end - receive->data.position));
+    if (payload == cursor_address(&receive->data))
+        receive->data.position += bytes;
+    else
+        transfer_store(receive, payload, min64(bytes, receive->end - receive->data.position));
     receive->data.position += (int64_t)packet->words[1];
     finish_if_whole(receive);
 }

@@ -21,5 +21,8 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
 /* Fails the receives that wait for data from a peer that has failed. */
 void rendezvous_abandon(struct peer *peer);
 
+/* Where the payload of a PACKET_DATA belongs, or NULL if it cannot just be written there. */
+void *rendezvous_place(const struct peer *peer, const struct packet *packet, int64_t bytes);
+
 /* Pulls a piece from each sender that has fallen silent. Returns whether there was one. */
 bool rendezvous_pull(void);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/settings.h"
+#include "net/net.h"
 #include "p2p/crowding.h"
 #include "p2p/failure.h"
 #include "p2p/outbox.h"
@@ -66,6 +67,8 @@ void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
         lock_release();
         return;
     }
+    if (net.is_open)
+        timeout = net_prepare_to_sleep(timeout);
     waiting.is_asleep = true;
     lock_release_for_long();
     doorbell_sleep(state, timeout);
@@ -73,7 +76,7 @@ void wait_sleep_and_release(struct waiter *waiter, int64_t timeout)
 
 bool wait_is_settled(void)
 {
-    return outbox_is_flushed() && waiting.outside_work == 0;
+    return outbox_is_flushed() && net_is_quiet() && waiting.outside_work == 0;
 }
 
 static void note_lull(struct waiter *waiter, int64_t now)
