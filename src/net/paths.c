@@ -198,8 +198,8 @@ static int64_t waiting_since(const struct path *path)
     return path->posted > 0 || path->is_full ? min64(since, path->completed_at) : since;
 }
 
-/* Returns whether the process has answered on another path while this one was being probed. */
-static bool ask_other_paths(struct path *path, int64_t since)
+/* Returns whether the process has been heard on another path since this one was last probed. */
+static bool ask_other_paths(struct path *path)
 {
     struct link *link = path->link;
     bool has_answered = false;
@@ -208,19 +208,22 @@ static bool ask_other_paths(struct path *path, int64_t since)
         struct path *other = link->paths[i];
         if (other == path || other->state != PATH_UP)
             continue;
-        has_answered |= other->heard_at > since + (path->probed_at - since) / 2 && other->heard_at < path->probed_at;
+        has_answered |= other->heard_at > path->probed_at;
         if (other->probes == 0)
             path_doubt(other);
     }
     return has_answered;
 }
 
-static bool is_only_path_up(const struct path *path)
+static bool has_fallback(const struct path *path)
 {
-    for (int i = 0; i < path->link->path_count; i++)
-        if (path->link->paths[i] != path && path->link->paths[i]->state == PATH_UP)
-            return false;
-    return true;
+    for (int i = 0; i < path->link->path_count; i++) {
+        struct path *other = path->link->paths[i];
+        if (other != path && other->state != PATH_DOWN &&
+            ((other->state == PATH_UP && other->probes < PROBE_CAP) || other->rail->health(other) == HOST_ANSWERS))
+            return true;
+    }
+    return false;
 }
 
 static int64_t probe_due_at(const struct path *path, int64_t since)
@@ -232,18 +235,16 @@ static int64_t probe_due_at(const struct path *path, int64_t since)
 static void treat_overdue(struct path *path, int64_t since, int64_t now)
 {
     enum rail_health health = path->rail->health(path);
-    bool is_at_cap = path->probes >= PROBE_CAP, has_other_answered = false;
-    if (health == HOST_IS_SILENT || (health == HOST_UNKNOWN && path->probes >= PROBE_CAP / 2))
-        has_other_answered = ask_other_paths(path, since);
-    bool is_tokens_stuck = (path->posted > 0 || path->is_full) && now - path->completed_at > LAST_PATH_GRACE &&
-                           path->heard_at > path->completed_at + LAST_PATH_GRACE / 2;
-    if (health == HOST_IS_SILENT && (!is_only_path_up(path) || now - since > LAST_PATH_GRACE))
-        path_on_down(path, "no answer", false);
-    else if (health == HOST_UNKNOWN && is_tokens_stuck)
-        path_on_down(path, "sends do not complete", false);
-    else if (health == HOST_UNKNOWN && is_at_cap &&
-             (has_other_answered || (is_only_path_up(path) && now - since > LAST_PATH_GRACE)))
-        path_on_down(path, "no answer", false);
+    bool is_suspect = health == HOST_IS_SILENT || (health == HOST_UNKNOWN && path->probes >= PROBE_CAP / 2);
+    /* Once is not enough: a process that has just woken answers on one path first. */
+    path->times_outdone = is_suspect ? path->times_outdone + ask_other_paths(path) : 0;
+    bool is_dead = false;
+    if (health == HOST_IS_SILENT)
+        is_dead = has_fallback(path) || now - since > LAST_PATH_GRACE;
+    else if (health == HOST_UNKNOWN && path->probes >= PROBE_CAP)
+        is_dead = has_fallback(path) ? path->times_outdone >= 2 : now - since > LAST_PATH_GRACE;
+    if (is_dead)
+        path_on_down(path, health == HOST_UNKNOWN && path->is_full ? "sends do not complete" : "no answer", false);
     else
         path_doubt(path);
 }

@@ -73,7 +73,8 @@ struct path {
 
     bool is_full, owes_nack;
     uint32_t stamp, seen_stamp;
-    int posted, frames_in_flight, probes;
+    int posted, frames_in_flight;
+    int probes, times_outdone; /* that are unanswered, and how often another path was heard meanwhile */
     int64_t bytes_in_flight;
     int64_t acknowledged_at, completed_at; /* the two timers run from these */
     int64_t probed_at, heard_at;
