@@ -125,7 +125,7 @@ int datarep_size(const struct datarep *datarep, struct type *type, int64_t *size
         return MPI_SUCCESS;
     struct type *layout;
     int error = datarep_layout(datarep, type, &layout);
-    if (!error)
+    if (layout)
         *size = layout->size;
     object_release(layout);
     return error;

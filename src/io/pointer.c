@@ -118,7 +118,7 @@ int ferry_file_seek(struct file *fh, int64_t offset, int whence)
 
 static int seek_shared(struct file *file, int64_t offset, int whence)
 {
-    int64_t pointer;
+    int64_t pointer = 0;
     int error = shared_pointer_add(file, 0, &pointer);
     if (!error)
         error = resolve(file, offset, whence, &pointer);

@@ -32,7 +32,7 @@ static int resolve_displacement(struct file *file, int64_t *displacement)
     if (!(file->amode & MPI_MODE_SEQUENTIAL))
         return fail(MPI_ERR_ARG,
                     "disp is MPI_DISPLACEMENT_CURRENT, but the file was not opened with MPI_MODE_SEQUENTIAL");
-    int64_t pointer;
+    int64_t pointer = 0;
     int error = shared_pointer_add(file, 0, &pointer);
     return error ? error : ferry_file_get_byte_offset(file, pointer, displacement);
 }
