@@ -1,0 +1,80 @@
+// Ranks that disagree, and bad arguments.
+// run: 2
+#include "check.h"
+
+static MPI_Comm comm;
+
+static void set_up(void)
+{
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+}
+
+static void on_kind(void)
+{
+    int own = 1, sum;
+    CHECK_ERROR(rank == 0 ? MPI_Barrier(comm) : MPI_Allreduce(&own, &sum, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_NOT_SAME,
+                rank == 0 ? "called MPI_Barrier, and rank 1 MPI_Allreduce"
+                          : "called MPI_Allreduce, and rank 0 MPI_Barrier");
+}
+
+static void on_operation_while_testing(void)
+{
+    int own = 1, sum, is_done = false, error = MPI_SUCCESS;
+    MPI_Request request;
+    MPI_Iallreduce(&own, &sum, 1, MPI_INT, rank == 0 ? MPI_SUM : MPI_MAX, comm, &request);
+    while (!is_done && !error)
+        error = MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    CHECK_ERROR(error, MPI_ERR_NOT_SAME, rank == 0 ? "gave MPI_SUM" : "gave MPI_MAX");
+}
+
+/* Large, so that both senders wait. */
+static void on_root(void)
+{
+    enum { BYTES = 1 << 20 };
+    unsigned char *data = patterned(BYTES, rank);
+    CHECK_ERROR(MPI_Bcast(data, BYTES, MPI_BYTE, rank, comm), MPI_ERR_NOT_SAME, "root of MPI_Bcast");
+    CHECK(has_pattern(data, BYTES, rank));
+    free(data);
+}
+
+static void on_size(void)
+{
+    int own[3] = {1, 2, 3}, sum[3] = {0, 0, -1};
+    CHECK_ERROR(MPI_Allreduce(own, sum, 2 + rank, MPI_INT, MPI_SUM, comm),
+                rank == 0 ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME, "size of MPI_Allreduce");
+    CHECK_EQUAL(sum[2], -1);
+}
+
+static void on_large_size(void)
+{
+    enum { COUNT = 300000 };
+    double *own = calloc(COUNT, sizeof *own), *sum = calloc(COUNT, sizeof *sum);
+    own[COUNT / 2] = 1;
+    int error = MPI_Reduce(own, sum, rank == 0 ? COUNT / 2 : COUNT, MPI_DOUBLE, MPI_SUM, 0, comm);
+    CHECK_ERROR(error, rank == 0 ? MPI_ERR_TRUNCATE : MPI_SUCCESS, rank == 0 ? "rank 1 sent 2400000 bytes" : "");
+    CHECK(sum[COUNT / 2] == 0);
+    free(own);
+    free(sum);
+}
+
+static void bad_arguments(void)
+{
+    int values[2] = {0}, counts[2] = {1, -1};
+    float real = 0, result;
+    CHECK_ERROR(MPI_Bcast(values, 1, MPI_INT, 2, comm), MPI_ERR_ROOT, "root");
+    CHECK_ERROR(MPI_Reduce_scatter(values, &result, counts, MPI_INT, MPI_SUM, comm), MPI_ERR_COUNT, "recvcounts");
+    CHECK_ERROR(MPI_Scan(&real, &result, 1, MPI_FLOAT, MPI_BAND, comm), MPI_ERR_OP, "MPI_BAND");
+    CHECK_ERROR(MPI_Allreduce(values, values, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER, "MPI_IN_PLACE");
+    CHECK_ERROR(MPI_Neighbor_allgather(&real, 1, MPI_INT, values, 1, MPI_INT, comm), MPI_ERR_TOPOLOGY, "topology");
+}
+
+static void still_works(void)
+{
+    int sum = rank + 1;
+    CHECK_EQUAL(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm), MPI_SUCCESS);
+    CHECK_EQUAL(sum, 3);
+    MPI_Comm_free(&comm);
+}
+
+TEST_MAIN(set_up, on_kind, on_operation_while_testing, on_root, on_size, on_large_size, bad_arguments, still_works)
