@@ -35,11 +35,14 @@ static inline bool action_is_atomic(enum action action)
     return action >= ACTION_ACCUMULATE && action <= ACTION_ATOMIC_GET;
 }
 
+static inline int64_t action_operand_bytes(enum action action, int64_t bytes)
+{
+    return action == ACTION_COMPARE_AND_SWAP ? 2 * bytes : action <= ACTION_GET_ACCUMULATE ? bytes : 0;
+}
+
 static inline int64_t access_operand_bytes(const struct access *access)
 {
-    return access->action == ACTION_COMPARE_AND_SWAP ? 2 * access->bytes
-           : access->action <= ACTION_GET_ACCUMULATE ? access->bytes
-                                                     : 0;
+    return action_operand_bytes(access->action, access->bytes);
 }
 
 /* `origin` is the address of offset 0. */

@@ -6,6 +6,7 @@
 #include "rma/guard.h"
 #include "rma/origin.h"
 #include "rma/regions.h"
+#include "rma/word.h"
 
 bool fence_is_owed;
 
@@ -213,7 +214,7 @@ int compare_and_swap_slowly(const void *value, const void *expected, void *resul
     int error = check_single(value && expected ? value : NULL, result, type);
     if (error)
         return error;
-    if (!can_compare(type))
+    if (!is_integer(type) && type->class != CLASS_LOGICAL && type->class != CLASS_BYTE)
         return fail(MPI_ERR_TYPE, "datatype is %s, but must be an integer, a logical or a byte", type->scope.name);
     char both[LARGEST_ELEMENT];
     memcpy(both, value, type->size);

@@ -26,16 +26,6 @@ int fetch_and_op_slowly(const void *operand, void *result, struct type *type, in
 int compare_and_swap_slowly(const void *value, const void *expected, void *result, struct type *type, int rank,
                             int64_t displacement, struct win *win);
 
-static inline bool is_integer(const struct type *type)
-{
-    return type->class == CLASS_C_INTEGER || type->class == CLASS_OTHER_INTEGER;
-}
-
-static inline bool can_compare(const struct type *type)
-{
-    return is_integer(type) || type->class == CLASS_LOGICAL || type->class == CLASS_BYTE;
-}
-
 /* A flush leaves its fence to the next load from a window, since only that could tell. Between a flush and a later
  * store, such as a message, the processor keeps the order unasked or is told to by a cheaper fence. */
 INTERNAL bool fence_is_owed;

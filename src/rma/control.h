@@ -10,6 +10,8 @@ enum lock_state { UNLOCKED, AWAITS_SHARED, AWAITS_EXCLUSIVE, HOLDS_SHARED, HOLDS
 struct seat {
     /* Its operations up to this number have been begun, by the target or by the origin itself (rma/origin.h). */
     uint64_t claimed;
+    /* The puts and gets up to this one that the target had begun have been done again by the origin. */
+    _Atomic uint64_t abandoned;
     bool is_half_served;
     uint8_t lock_state;
     uint32_t lock_attempt; /* tells a grant for this wait from one for the last */

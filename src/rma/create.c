@@ -14,9 +14,6 @@
 #include "rma/recovery.h"
 #include "rma/service.h"
 
-/* An id is an index and a serial number, so that a packet that outlives its window finds no other. */
-enum { WINDOW_LIMIT = 1 << 18 };
-
 /* What each rank tells the others. */
 struct card {
     int64_t size, disp_unit;
@@ -28,13 +25,7 @@ struct card {
 };
 
 struct list windows = LIST_INIT(windows);
-static struct registry by_index;
-
-struct win *window_by_id(uint32_t id)
-{
-    struct win *win = registry_find(&by_index, id % WINDOW_LIMIT);
-    return likely(win && win->id == id) ? win : NULL;
-}
+struct registry windows_by_index;
 
 /* Requests may keep the record alive for longer. */
 static void dismantle(struct win *win)
@@ -49,7 +40,7 @@ static void dismantle(struct win *win)
     }
     if (win->is_served)
         helper_drop();
-    registry_remove(&by_index, win->id % WINDOW_LIMIT);
+    registry_remove(&windows_by_index, win->id % WINDOW_LIMIT);
     list_unlink(&win->in_windows);
     object_release(win->exposed_to);
     object_release(win->hints);
@@ -76,7 +67,7 @@ static struct win *make_record(struct comm *comm, const struct info *info, int f
     win->targets = must_allocate(win->size * sizeof *win->targets);
     win->hints = hints_create(info, flavor);
     win->attributes.flavor = flavor;
-    win->id = registry_add(&by_index, win) % WINDOW_LIMIT + ++serial * WINDOW_LIMIT;
+    win->id = registry_add(&windows_by_index, win) % WINDOW_LIMIT + ++serial * WINDOW_LIMIT;
     list_init(&win->busy);
     list_append(&windows, &win->in_windows);
     return win;

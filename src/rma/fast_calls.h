@@ -1,25 +1,27 @@
-/* The calls that are compiled into their entry points. Each does the common case in mapped memory, and leaves all else,
- * errors included, to its general form. */
+/* The calls that are compiled into their entry points. Each does the common case, in mapped memory or in one slot of a
+ * ring, and leaves all else, errors included, to its general form. */
 #pragma once
 #include "generated/rma.h"
 #include "rma/calls.h"
 #include "rma/guard.h"
 #include "rma/passive.h"
 #include "rma/waiting.h"
+#include "rma/word.h"
 
-/* Returns NULL unless the bytes are mapped, in bounds and open to access. */
-ALWAYS_INLINE char *mapped_address(struct win *win, int rank, int64_t displacement, int64_t bytes)
+/* Returns NULL unless the bytes are in bounds and open to access. */
+ALWAYS_INLINE struct target *locate(struct win *win, int rank, int64_t displacement, int64_t bytes, int64_t *offset)
 {
     if (unlikely(!window_has_rank(win, rank)))
         return NULL;
-    const struct target *target = &win->targets[rank];
-    int64_t offset;
-    if (unlikely(!target->mapped || !target_is_open(win, target) ||
-                 __builtin_mul_overflow(displacement, target->disp_unit, &offset) || offset < 0 ||
-                 offset > target->size - bytes))
+    struct target *target = &win->targets[rank];
+    if (unlikely(!target_is_open(win, target)))
+        return NULL;
+    if (unlikely(__builtin_mul_overflow(displacement, target->disp_unit, offset)))
+        return NULL;
+    if (unlikely((*offset | (target->size - bytes)) < 0 || *offset > target->size - bytes))
         return NULL;
     win->was_accessed = true;
-    return target->mapped + offset;
+    return target;
 }
 
 ALWAYS_INLINE bool is_plain_copy(int64_t count, const struct type *type, int64_t other_count, const struct type *other)
@@ -31,66 +33,60 @@ ALWAYS_INLINE int ferry_put(const void *origin_addr, int64_t origin_count, struc
                             int target_rank, int64_t target_disp, int64_t target_count, struct type *target_datatype,
                             struct win *win)
 {
-    int64_t bytes = origin_count * origin_datatype->size;
-    char *place = mapped_address(win, target_rank, target_disp, bytes);
-    if (unlikely(!place || !is_plain_copy(origin_count, origin_datatype, target_count, target_datatype)))
-        return ferry_rput(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
-                          target_datatype, win, NULL);
-    copy_bytes(place, origin_addr, bytes);
-    return MPI_SUCCESS;
+    int64_t bytes = origin_count * origin_datatype->size, offset;
+    const struct target *target;
+    if (likely(is_plain_copy(origin_count, origin_datatype, target_count, target_datatype)) &&
+        likely(target = locate(win, target_rank, target_disp, bytes, &offset))) {
+        if (likely(target->mapped)) {
+            copy_bytes(target->mapped + offset, origin_addr, bytes);
+            return MPI_SUCCESS;
+        }
+        if (origin_issue_small(target, verb_of(ACTION_PUT, OP_REPLACE, type_byte), offset, bytes, origin_addr, NULL))
+            return MPI_SUCCESS;
+    }
+    return ferry_rput(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
+                      target_datatype, win, NULL);
 }
 
 ALWAYS_INLINE int ferry_get(void *origin_addr, int64_t origin_count, struct type *origin_datatype, int target_rank,
                             int64_t target_disp, int64_t target_count, struct type *target_datatype, struct win *win)
 {
-    int64_t bytes = origin_count * origin_datatype->size;
-    const char *place = mapped_address(win, target_rank, target_disp, bytes);
-    if (unlikely(!place || !is_plain_copy(origin_count, origin_datatype, target_count, target_datatype)))
-        return ferry_rget(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
-                          target_datatype, win, NULL);
-    fence_if_owed();
-    copy_bytes(origin_addr, place, bytes);
-    return MPI_SUCCESS;
-}
-
-/* Takes the guard for a predefined integer of 4 or 8 bytes. Returns NULL, and takes nothing, for all else. */
-ALWAYS_INLINE char *guarded_word(struct win *win, int rank, int64_t displacement, const struct type *type)
-{
-    if (unlikely(!is_integer(type) || type->basic != type || (type->size != 8 && type->size != 4)))
-        return NULL;
-    char *word = mapped_address(win, rank, displacement, type->size);
-    return likely(word && guard_take_if_free(win, win->targets[rank].control)) ? word : NULL;
-}
-
-ALWAYS_INLINE uint64_t load_word(const void *place, int64_t size)
-{
-    uint64_t wide;
-    uint32_t narrow;
-    return size == 8 ? (memcpy(&wide, place, 8), wide) : (memcpy(&narrow, place, 4), narrow);
-}
-
-ALWAYS_INLINE void store_word(void *place, uint64_t value, int64_t size)
-{
-    if (size == 8)
-        memcpy(place, &value, 8);
-    else
-        memcpy(place, &(uint32_t){value}, 4);
+    int64_t bytes = origin_count * origin_datatype->size, offset;
+    const struct target *target;
+    if (likely(is_plain_copy(origin_count, origin_datatype, target_count, target_datatype)) &&
+        likely(target = locate(win, target_rank, target_disp, bytes, &offset))) {
+        if (likely(target->mapped)) {
+            fence_if_owed();
+            copy_bytes(origin_addr, target->mapped + offset, bytes);
+            return MPI_SUCCESS;
+        }
+        if (origin_issue_small(target, verb_of(ACTION_GET, OP_REPLACE, type_byte), offset, bytes, NULL, origin_addr))
+            return MPI_SUCCESS;
+    }
+    return ferry_rget(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
+                      target_datatype, win, NULL);
 }
 
 /* Returns false, having done nothing, where the general form is needed. `result` may be NULL. */
 ALWAYS_INLINE bool update_word(const void *operand, void *result, const struct type *type, int rank,
                                int64_t displacement, enum op_code code, struct win *win)
 {
-    if (unlikely(code == OP_NO_OP ? !result : !operand || (code != OP_SUM && code != OP_REPLACE)))
+    int64_t size = type->size, offset;
+    if (unlikely(code == OP_NO_OP ? !result : !operand || !is_word_op(code)) || unlikely(!is_word(type)))
         return false;
-    int64_t size = type->size;
-    char *word = guarded_word(win, rank, displacement, type);
-    if (unlikely(!word))
+    const struct target *target = locate(win, rank, displacement, size, &offset);
+    if (unlikely(!target))
         return false;
-    struct control *control = win->targets[rank].control;
-    uint64_t old = load_word(word, size);
-    if (code != OP_NO_OP)
-        store_word(word, load_word(operand, size) + (code == OP_SUM ? old : 0), size);
+    if (unlikely(!target->mapped)) {
+        union verb verb = code == OP_NO_OP ? verb_of(ACTION_ATOMIC_GET, OP_REPLACE, type)
+                                           : verb_of(result ? ACTION_GET_ACCUMULATE : ACTION_ACCUMULATE, code, type);
+        return origin_issue_small(target, verb, offset, size, operand, result);
+    }
+    struct control *control = target->control;
+    char *word = target->mapped + offset;
+    if (unlikely(!guard_take_if_free(win, control)))
+        return false;
+    uint64_t old = word_update(word, code, operand, size);
     guard_release(control);
     if (result)
         store_word(result, old, size);
@@ -105,37 +101,71 @@ ALWAYS_INLINE int ferry_fetch_and_op(const void *origin_addr, void *result_addr,
     return fetch_and_op_slowly(origin_addr, result_addr, datatype, target_rank, target_disp, op, win);
 }
 
+/* Returns false, having done nothing, for all but a reduction of aligned elements in mapped memory. */
+ALWAYS_INLINE bool reduce_array(const void *operand, int64_t count, struct type *type, int rank, int64_t displacement,
+                                const struct op *op, struct win *win)
+{
+    int64_t offset;
+    const struct target *target = locate(win, rank, displacement, count * type->size, &offset);
+    if (!target || !target->mapped || op->code >= OP_REPLACE || type->basic != type)
+        return false;
+    char *values = target->mapped + offset;
+    if ((((uintptr_t)values | (uintptr_t)operand) & (type->alignment - 1)) || op_check(op, type) ||
+        !guard_take_if_free(win, target->control))
+        return false;
+    op_apply(op, operand, values, values, count, type);
+    guard_release(target->control);
+    return true;
+}
+
 ALWAYS_INLINE int ferry_accumulate(const void *origin_addr, int64_t origin_count, struct type *origin_datatype,
                                    int target_rank, int64_t target_disp, int64_t target_count,
                                    struct type *target_datatype, struct op *op, struct win *win)
 {
-    if (origin_count == 1 && target_count == 1 && origin_datatype == target_datatype &&
-        update_word(origin_addr, NULL, target_datatype, target_rank, target_disp, op->code, win))
+    if (is_plain_copy(origin_count, origin_datatype, target_count, target_datatype) &&
+        (target_count == 1 && is_word(target_datatype) && is_word_op(op->code)
+             ? update_word(origin_addr, NULL, target_datatype, target_rank, target_disp, op->code, win)
+             : reduce_array(origin_addr, target_count, target_datatype, target_rank, target_disp, op, win)))
         return MPI_SUCCESS;
     return ferry_raccumulate(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
                              target_datatype, op, win, NULL);
 }
 
+ALWAYS_INLINE bool swap_word(const void *value, const void *expected, void *result, const struct type *type, int rank,
+                             int64_t displacement, struct win *win)
+{
+    int64_t size = type->size, offset;
+    const struct target *target;
+    if (unlikely(!value || !expected || !result || !is_word(type) ||
+                 !(target = locate(win, rank, displacement, size, &offset))))
+        return false;
+    if (unlikely(!target->mapped)) {
+        char both[2 * sizeof(uint64_t)];
+        store_word(both, load_word(value, size), size);
+        store_word(both + size, load_word(expected, size), size);
+        return origin_issue_small(target, verb_of(ACTION_COMPARE_AND_SWAP, OP_REPLACE, type), offset, size, both,
+                                  result);
+    }
+    if (unlikely(!guard_take_if_free(win, target->control)))
+        return false;
+    uint64_t old = word_swap_if(target->mapped + offset, value, expected, size);
+    guard_release(target->control);
+    store_word(result, old, size);
+    return true;
+}
+
 ALWAYS_INLINE int ferry_compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr,
                                          struct type *datatype, int target_rank, int64_t target_disp, struct win *win)
 {
-    int64_t size = datatype->size;
-    char *word =
-        origin_addr && compare_addr && result_addr ? guarded_word(win, target_rank, target_disp, datatype) : NULL;
-    if (unlikely(!word))
-        return compare_and_swap_slowly(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp, win);
-    uint64_t old = load_word(word, size);
-    if (old == load_word(compare_addr, size))
-        store_word(word, load_word(origin_addr, size), size);
-    guard_release(win->targets[target_rank].control);
-    store_word(result_addr, old, size);
-    return MPI_SUCCESS;
+    if (likely(swap_word(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp, win)))
+        return MPI_SUCCESS;
+    return compare_and_swap_slowly(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp, win);
 }
 
 /* Where every rank maps all of the window, each access was complete when it returned. */
 ALWAYS_INLINE int flush(struct win *win, int rank, enum completion completion)
 {
-    if (unlikely(!win->is_all_mapped || !window_has_rank(win, rank) || !target_is_locked(win, &win->targets[rank])))
+    if (unlikely(!win->is_all_mapped || !window_has_rank(win, rank)) || unlikely(!rank_is_locked(win, rank)))
         return passive_flush(win, rank, completion);
     fence_defer();
     window_poll_now_and_then(win);

@@ -87,8 +87,9 @@ static bool transmit_operand(struct peer *peer, struct packet packet, struct ope
 static bool transmit_request(struct conversation *conversation, struct operation *operation, uint32_t window_id)
 {
     const struct access *access = &operation->access;
-    union verb verb = {
-        {access->action, access->code, access->element->number, operation->wants_answer, access->type != NULL}};
+    union verb verb = verb_of(access->action, access->code, access->element);
+    verb.wants_answer = operation->wants_answer;
+    verb.has_type = access->type != NULL;
     struct packet packet = {
         .kind = PACKET_RMA_REQUEST, .ticket = window_id, .words = {access->offset, access->bytes}, .length = verb.bits};
     if (!access->type)
@@ -148,7 +149,7 @@ static bool tend(struct task *task)
 
 static struct task tender = {.run = tend};
 
-static struct operation *operation_make(const struct access *access)
+ALWAYS_INLINE struct operation *operation_make(const struct access *access)
 {
     struct operation *operation = pool_take(&operations);
     int64_t operand_bytes = access_operand_bytes(access);
@@ -174,14 +175,21 @@ static struct operation *operation_make(const struct access *access)
 }
 
 /* The first of a burst asks for an answer in case it stays alone, so that its flush takes one round trip. */
+static bool is_due_an_answer(const struct conversation *conversation)
+{
+    return conversation->count == 0 || conversation->last_order % OPERATIONS_PER_ANSWER == 0;
+}
+
 static void enqueue(struct conversation *conversation, struct operation *operation)
 {
+    operation->wants_answer |= is_due_an_answer(conversation);
     operation->order = ++conversation->last_order;
-    operation->wants_answer |= conversation->count == 0 || operation->order % OPERATIONS_PER_ANSWER == 0;
     list_append(&conversation->operations, &operation->link);
-    if (conversation->unsent == &conversation->operations)
-        conversation->unsent = &operation->link;
-    transmit(conversation);
+    if (!operation->number) {
+        if (conversation->unsent == &conversation->operations)
+            conversation->unsent = &operation->link;
+        transmit(conversation);
+    }
     conversation->borrower_count += operation->borrows_buffers;
     if (conversation->count++ == 0) {
         list_append(&conversation->win->busy, &conversation->in_window);
@@ -272,6 +280,32 @@ int origin_issue(struct win *win, int rank, const struct access *access, bool is
     return MPI_SUCCESS;
 }
 
+/* The record is made while the packet is on its way. */
+bool origin_issue_small(const struct target *target, union verb verb, int64_t offset, int64_t bytes,
+                        const void *operand, void *result)
+{
+    struct conversation *conversation = target->conversation;
+    if (unlikely(!conversation || bytes == 0 || bytes > OWN_OPERAND_SIZE || !target->control || failures.any) ||
+        unlikely(conversation->unsent != &conversation->operations || conversation->count >= MOST_UNDER_WAY) ||
+        unlikely(load_relaxed(&target->control->is_away) || !list_is_empty(&conversation->peer->controls)))
+        return false;
+    verb.wants_answer = is_due_an_answer(conversation);
+    struct packet packet = {
+        .kind = PACKET_RMA_REQUEST, .ticket = target->window_id, .words = {offset, bytes}, .length = verb.bits};
+    if (!wire_send_at_once(&conversation->peer->channel, packet, operand, action_operand_bytes(verb.action, bytes)))
+        return false;
+    struct operation *operation = operation_make(&(struct access){.action = verb.action,
+                                                                  .code = verb.code,
+                                                                  .element = type_from_number(verb.element),
+                                                                  .offset = offset,
+                                                                  .bytes = bytes,
+                                                                  .operand.base = (char *)operand,
+                                                                  .result.base = result});
+    operation->number = ++conversation->last_number;
+    enqueue(conversation, operation);
+    return true;
+}
+
 static bool must_wait(const struct conversation *conversation, enum completion completion)
 {
     if (completion == COMPLETE_AT_TARGET)
@@ -345,6 +379,8 @@ static void on_answer(struct peer *peer, const struct packet *packet, const void
         }
         operation_finish(conversation, operation, error);
     }
+    /* No answer follows, and a look at the next slot would cost the flush a cache miss. */
+    progress_has_satisfied = true;
 }
 
 AT_LOAD void register_handler(void)

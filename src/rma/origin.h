@@ -6,8 +6,7 @@
 #pragma once
 #include "object/request.h"
 #include "p2p/peer.h"
-#include "rma/access.h"
-#include "rma/window.h"
+#include "rma/wire.h"
 
 /* An operand up to this size is copied, and so is the user's again at once. */
 enum { OWN_OPERAND_SIZE = 128 };
@@ -23,7 +22,7 @@ struct operation {
     struct request *request; /* NULL, or completed with it */
     bool wants_answer;
     bool borrows_buffers;
-    bool is_left_to_target; /* only it knows its bounds, or has a quick way to so many runs */
+    bool is_left_to_target; /* it has begun it, alone knows its bounds, or has a quick way to so many runs */
     _Alignas(max_align_t) char own_operand[OWN_OPERAND_SIZE];
 };
 
@@ -46,6 +45,11 @@ struct conversation {
 
 /* Starts an access that could not be done in mapped memory. `request` is NULL if none is wanted. */
 int origin_issue(struct win *win, int rank, const struct access *access, bool is_in_bounds, struct request **request);
+
+/* The short way for a checked access to bytes in order. Returns false, having done nothing, unless they are few and a
+ * polling neighbour's ring takes them at once. */
+bool origin_issue_small(const struct target *target, union verb verb, int64_t offset, int64_t bytes,
+                        const void *operand, void *result);
 
 static inline bool origin_is_idle(const struct target *target)
 {

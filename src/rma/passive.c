@@ -180,7 +180,7 @@ int passive_flush(struct win *win, int rank, enum completion completion)
 {
     if (!window_has_rank(win, rank))
         return rank == MPI_PROC_NULL ? MPI_SUCCESS : bad_target_rank(win, rank);
-    if (!target_is_locked(win, &win->targets[rank]))
+    if (!rank_is_locked(win, rank))
         return bad_lock_state(win, rank, "not locked");
     return conclude(win, origin_flush(win, rank, completion));
 }

@@ -6,6 +6,7 @@
 #include "rma/lock_queue.h"
 #include "rma/waiting.h"
 #include "rma/wire.h"
+#include "rma/word.h"
 
 struct answer {
     struct list link;
@@ -13,6 +14,7 @@ struct answer {
     struct cursor data; /* holds a reference to its type */
     int64_t bytes;
     void *block;
+    bool is_from_window;
     char few[LARGEST_ELEMENT];
 };
 
@@ -81,7 +83,9 @@ static bool send_answers(struct client *client)
     bool has_moved = false;
     list_for_each (answer, &client->answers, struct answer, link) {
         int64_t position = answer->data.position;
-        if (!window_rank_failure(client->win, client->rank) &&
+        bool is_abandoned =
+            answer->is_from_window && answer->packet.words[0] <= load_relaxed(&client_seat(client)->abandoned);
+        if (!is_abandoned && !window_rank_failure(client->win, client->rank) &&
             !transmit(client->peer, answer->packet, &answer->data, answer->bytes))
             return has_moved || answer->data.position > position;
         answer_free(answer);
@@ -112,18 +116,25 @@ static void fall_behind(struct client *client)
     progress_add(&task);
 }
 
+ALWAYS_INLINE struct packet answer_packet(const struct client *client, int error)
+{
+    uint32_t window_id = client->win->targets[client->rank].window_id;
+    return (struct packet){.kind = PACKET_RMA_ANSWER, .ticket = window_id, .words = {client->number}, .length = error};
+}
+
 void client_answer(struct client *client, int error, struct cursor data, int64_t bytes, void *block)
 {
-    struct packet packet = {.kind = PACKET_RMA_ANSWER,
-                            .ticket = client->win->targets[client->rank].window_id,
-                            .words = {client->number},
-                            .length = error};
+    struct packet packet = answer_packet(client, error);
     if (likely(list_is_empty(&client->answers)) && transmit(client->peer, packet, &data, bytes)) {
         free(block);
         return;
     }
     struct answer *answer = must_allocate(sizeof *answer);
-    *answer = (struct answer){.packet = packet, .data = data, .bytes = bytes, .block = block};
+    *answer = (struct answer){.packet = packet,
+                              .data = data,
+                              .bytes = bytes,
+                              .block = block,
+                              .is_from_window = bytes > LARGEST_ELEMENT && !block};
     if (bytes <= LARGEST_ELEMENT) {
         cursor_pack(&data, answer->few, bytes);
         answer->data = cursor_over_bytes(answer->few);
@@ -177,6 +188,48 @@ void client_free(struct client *client)
     free(client);
 }
 
+/* Carries out a whole small request that needs no kernel. Returns what to answer with, or NULL for any other. */
+ALWAYS_INLINE const void *apply_small(union verb verb, char *place, const char *operand, int64_t bytes, uint64_t *old)
+{
+    if (verb.action == ACTION_PUT)
+        copy_bytes(place, operand, bytes);
+    if (verb.action == ACTION_PUT || verb.action == ACTION_GET || verb.action == ACTION_ATOMIC_GET)
+        return place;
+    const struct type *type = type_from_number(verb.element);
+    if (!type || !is_word(type) || type->size != bytes || !is_word_op(verb.code) || verb.action == ACTION_NOTHING)
+        return NULL;
+    store_word(old,
+               verb.action == ACTION_COMPARE_AND_SWAP ? word_swap_if(place, operand, operand + bytes, bytes)
+                                                      : word_update(place, verb.code, operand, bytes),
+               bytes);
+    return old;
+}
+
+/* The short way. Returns false, having done nothing, where the general one is needed. */
+ALWAYS_INLINE bool serve_small(struct client *client, const struct packet *packet, const char *payload,
+                               int64_t payload_bytes)
+{
+    const struct target *own = &client->win->targets[client->win->rank];
+    struct seat *seat = &own->control->seats[client->rank];
+    union verb verb = {.bits = packet->length};
+    int64_t offset = (int64_t)packet->words[0], bytes = (int64_t)packet->words[1];
+    uint64_t old;
+    if (packet->kind != PACKET_RMA_REQUEST || verb.has_type || bytes <= 0 || bytes > LARGEST_ELEMENT || offset < 0 ||
+        offset > own->size - bytes || payload_bytes != action_operand_bytes(verb.action, bytes) ||
+        client->stage != READING_NOTHING || client->number != seat->claimed || load_relaxed(&own->control->is_away))
+        return false;
+    const void *fetched = apply_small(verb, own->mapped + offset, payload, bytes, &old);
+    if (!fetched)
+        return false;
+    seat->claimed = ++client->number;
+    bytes = action_fetches(verb.action) ? bytes : 0;
+    if ((bytes > 0 || verb.wants_answer) &&
+        (!list_is_empty(&client->answers) ||
+         !wire_send_at_once(&client->peer->channel, answer_packet(client, MPI_SUCCESS), fetched, bytes)))
+        client_answer(client, MPI_SUCCESS, cursor_over_bytes(fetched), bytes, NULL);
+    return true;
+}
+
 static void on_packet(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
     int rank;
@@ -186,7 +239,8 @@ static void on_packet(struct peer *peer, const struct packet *packet, const void
     struct client *client =
         likely(win->targets[rank].client) ? win->targets[rank].client : client_make(win, peer, rank);
     if (likely(list_is_empty(&client->deferred) && guard_try(win, win->rank))) {
-        serve(client, packet, payload, bytes);
+        if (!serve_small(client, packet, payload, bytes))
+            serve(client, packet, payload, bytes);
         guard_release(own_control(win));
         return;
     }

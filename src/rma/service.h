@@ -32,6 +32,11 @@ struct client {
     struct list in_backlog;
 };
 
+static inline struct seat *client_seat(const struct client *client)
+{
+    return &own_control(client->win)->seats[client->rank];
+}
+
 /* These run under the guard. */
 void client_read_request(struct client *client, const struct packet *packet, const char *payload, int64_t bytes);
 void client_read_more(struct client *client, const char *payload, int64_t bytes);

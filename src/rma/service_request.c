@@ -4,16 +4,11 @@
 #include "rma/wire.h"
 #include "type/serialize.h"
 
-static struct seat *seat_of(const struct client *client)
-{
-    return &own_control(client->win)->seats[client->rank];
-}
-
 static void finish(struct client *client, int error)
 {
     const struct access *access = &client->access;
     client->stage = READING_NOTHING;
-    seat_of(client)->is_half_served = false;
+    client_seat(client)->is_half_served = false;
     if (!error && action_fetches(access->action)) {
         struct cursor data = access->action == ACTION_GET ? client->target : cursor_over_bytes(access->result.base);
         client_answer(client, error, data, access->bytes, client->fetched);
@@ -21,6 +16,14 @@ static void finish(struct client *client, int error)
         client_answer(client, error, (struct cursor){0}, 0, client->fetched);
     }
     client->fetched = NULL;
+}
+
+static void drop(struct client *client)
+{
+    client->stage = READING_NOTHING;
+    free(client->description.base);
+    free(client->fetched);
+    client->description.base = client->fetched = NULL;
 }
 
 static void apply(struct client *client, const char *operand, int64_t bytes)
@@ -142,11 +145,11 @@ static void expect_description(struct client *client, const char *payload, int64
 
 void client_read_request(struct client *client, const struct packet *packet, const char *payload, int64_t bytes)
 {
-    struct seat *seat = seat_of(client);
+    struct seat *seat = client_seat(client);
     if (unlikely(load_relaxed(&own_control(client->win)->is_away)))
         service_await_application();
     if (unlikely(client->stage != READING_NOTHING))
-        finish(client, MPI_ERR_INTERN);
+        drop(client);
     if (unlikely(++client->number <= seat->claimed))
         return;
     seat->claimed = client->number;
@@ -166,7 +169,9 @@ void client_read_request(struct client *client, const struct packet *packet, con
 
 void client_read_more(struct client *client, const char *payload, int64_t bytes)
 {
-    if (client->stage == READING_OPERAND)
+    if (unlikely(client->number <= load_relaxed(&client_seat(client)->abandoned)))
+        drop(client);
+    else if (client->stage == READING_OPERAND)
         read_operand(client, payload, bytes);
     else if (client->stage == READING_DESCRIPTION)
         read_description(client, payload, bytes);

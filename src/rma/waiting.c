@@ -41,6 +41,7 @@ int window_wait(struct window_wait wait)
         progress_add(&poller);
     wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .write_purpose = write_purpose});
     polling_waits -= wait.polls;
+    wait.win->calls_to_poll = CALLS_PER_POLL_WHEN_SERVED;
     if (window_rank_failure(wait.win, wait.rank) && !wait.is_over(&wait))
         return fail_for_dead_rank(wait.win, wait.rank);
     return MPI_SUCCESS;

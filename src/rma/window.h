@@ -43,6 +43,8 @@ struct win {
     bool needs_repair;
     int calls_to_poll;
     uint32_t flush_count;
+    const struct peer *last_sender; /* of a packet, and its rank */
+    int last_sender_rank;
     struct list busy; /* conversations with operations under way */
 
     int locked_count;
@@ -79,8 +81,16 @@ struct win {
 
 INTERNAL struct list windows;
 
+/* An id is an index and a serial number, so that a packet that outlives its window finds no other. */
+enum { WINDOW_LIMIT = 1 << 18 };
+INTERNAL struct registry windows_by_index;
+
 /* Returns NULL for a window that has been freed. */
-struct win *window_by_id(uint32_t id);
+static inline struct win *window_by_id(uint32_t id)
+{
+    struct win *win = registry_find(&windows_by_index, id % WINDOW_LIMIT);
+    return likely(win && win->id == id) ? win : NULL;
+}
 
 /* For messages to the user. The text lasts until the next call. */
 const char *window_label(const struct win *win);
@@ -102,7 +112,7 @@ static inline bool window_has_rank(const struct win *win, int rank)
 
 static inline bool target_is_open(const struct win *win, const struct target *target)
 {
-    return win->epoch >= EPOCH_LOCK_ALL || target->access == TARGET_OPEN;
+    return likely(win->epoch >= EPOCH_LOCK_ALL) || target->access == TARGET_OPEN;
 }
 
 /* These explain what is wrong, and return the error class. */

@@ -11,6 +11,7 @@
  * Both ends count the requests, from 1. One that is cut short by the next has been taken over by its origin. */
 #pragma once
 #include "p2p/outbox.h"
+#include "rma/access.h"
 #include "rma/recovery.h"
 
 union verb {
@@ -22,9 +23,29 @@ union verb {
     uint32_t bits;
 };
 
+ALWAYS_INLINE union verb verb_of(enum action action, enum op_code code, const struct type *element)
+{
+    return (union verb){{action, code, element->number}};
+}
+
 struct type_notice {
     int64_t count, description_bytes;
 };
+
+/* Writes a packet straight into a neighbour's ring, field by field. Returns false where there is no room. */
+ALWAYS_INLINE bool wire_send_at_once(struct channel *channel, struct packet packet, const void *payload, int64_t bytes)
+{
+    if (unlikely(!channel_has_inline_room(channel, bytes)))
+        return false;
+    struct slot *slot = channel_fill_inline(channel, &(struct cursor){.base = (char *)payload}, bytes);
+    slot->packet.words[0] = packet.words[0];
+    slot->packet.words[1] = packet.words[1];
+    slot->packet.kind = packet.kind;
+    slot->packet.length = packet.length;
+    slot->packet.ticket = packet.ticket;
+    channel_publish(channel, slot, ring_slots_needed(bytes));
+    return true;
+}
 
 static inline void wire_notify(struct win *win, int rank, struct packet packet)
 {
@@ -37,6 +58,12 @@ static inline void wire_notify(struct win *win, int rank, struct packet packet)
 static inline struct win *wire_window(const struct peer *peer, const struct packet *packet, int *rank)
 {
     struct win *win = window_by_id(packet->ticket);
-    *rank = likely(win) ? group_rank_of(win->comm->local, peer->process) : MPI_UNDEFINED;
+    if (unlikely(!win))
+        return NULL;
+    if (unlikely(win->last_sender != peer)) {
+        win->last_sender = peer;
+        win->last_sender_rank = group_rank_of(win->comm->local, peer->process);
+    }
+    *rank = win->last_sender_rank;
     return likely(*rank != MPI_UNDEFINED) ? win : NULL;
 }
