@@ -37,7 +37,7 @@ static int resolve_displacement(struct file *file, int64_t *displacement)
     return error ? error : ferry_file_get_byte_offset(file, pointer, displacement);
 }
 
-static int check_layout(const struct view *view, int64_t etype_bytes)
+static int survey_layout(struct view *view, int64_t etype_bytes, int amode)
 {
     const struct type *layout = view->layout;
     if (layout->size == 0)
@@ -45,8 +45,14 @@ static int check_layout(const struct view *view, int64_t etype_bytes)
     if (etype_bytes == 0 || layout->size % etype_bytes != 0)
         return fail(MPI_ERR_TYPE, "filetype has %" PRId64 " bytes, which is no whole number of etypes of %" PRId64,
                     layout->size, etype_bytes);
-    if (layout->true_lb < -view->displacement || layout->extent < 0)
-        return fail(MPI_ERR_TYPE, "filetype has negative displacements, which lead before the start of the file");
+    if (layout->true_lb < 0 || layout->extent < 0)
+        return fail(MPI_ERR_IO, "filetype has negative displacements");
+    enum order order = layout_order(layout);
+    if (order == ORDER_BACKWARD)
+        return fail(MPI_ERR_IO, "filetype has displacements that decrease; sort them, and reorder the data in memory");
+    if (order == ORDER_OVERLAPPING && !(amode & MPI_MODE_RDONLY))
+        return fail(MPI_ERR_IO, "filetype overlaps itself, which it may only with MPI_MODE_RDONLY");
+    view->is_ordered = order == ORDER_FORWARD;
     return view_reaches(view, 0) ? MPI_SUCCESS : fail(MPI_ERR_ARG, "the view lies past the largest offset of a file");
 }
 
@@ -58,10 +64,7 @@ static int build(struct file *file, struct view *view, struct type *etype, struc
         error = datarep_size(datarep, etype, etype_bytes);
     if (!error)
         error = datarep_layout(datarep, filetype, &view->layout);
-    if (!error)
-        error = check_layout(view, *etype_bytes);
-    view->is_ordered = !error && layout_is_ordered(view->layout);
-    return error;
+    return error ? error : survey_layout(view, *etype_bytes, file->amode);
 }
 
 int ferry_file_set_view(struct file *fh, int64_t disp, struct type *etype, struct type *filetype, const char *datarep,

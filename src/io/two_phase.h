@@ -9,7 +9,7 @@
 struct share {
     struct span positions, hull;
     int32_t has_small_pieces;
-    int32_t is_unfit; /* it has failed, or its view goes back and forth */
+    int32_t is_unfit; /* it has failed, or its view overlaps itself */
 };
 
 /* Collective. The positions of each share are ordered, and some are not empty. The caller makes the ranks agree on

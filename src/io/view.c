@@ -1,35 +1,49 @@
 #include "io/view.h"
 
-static bool step_is_ordered(const struct plan_step *step, struct span *hull);
+/* What a series of runs looks like from outside. */
+struct outline {
+    int64_t first_start;
+    struct span last;
+    enum order order;
+};
 
-static bool body_is_ordered(const struct plan_body *body, struct span *hull)
+static struct outline joined(struct outline front, struct outline back)
 {
-    for (int64_t i = 0; i < body->count; i++) {
-        struct span part;
-        if (body->kind != BODY_STEPS)
-            part = (struct span){body_offset(body, i),
-                                 body_offset(body, i) + body_start(body, i + 1) - body_start(body, i)};
-        else if (!step_is_ordered(&body->steps[i], &part))
-            return false;
-        if (i > 0 && part.start < hull->end)
-            return false;
-        *hull = (struct span){i > 0 ? hull->start : part.start, part.end};
+    enum order seam = back.first_start < front.last.start ? ORDER_BACKWARD
+                      : back.first_start < front.last.end ? ORDER_OVERLAPPING
+                                                          : ORDER_FORWARD;
+    return (struct outline){front.first_start, back.last, max64(seam, max64(front.order, back.order))};
+}
+
+static struct outline shifted(struct outline outline, int64_t by)
+{
+    return (struct outline){outline.first_start + by, {outline.last.start + by, outline.last.end + by}, outline.order};
+}
+
+static struct outline run_outline(int64_t offset, int64_t length)
+{
+    return (struct outline){offset, {offset, offset + length}, ORDER_FORWARD};
+}
+
+static struct outline step_outline(const struct plan_step *step)
+{
+    const struct plan_body *body = step->body;
+    struct outline one = run_outline(0, step->size);
+    for (int64_t i = 0; body && i < body->count; i++) {
+        struct outline part = body->kind == BODY_STEPS
+                                  ? step_outline(&body->steps[i])
+                                  : run_outline(body_offset(body, i), body_start(body, i + 1) - body_start(body, i));
+        one = i > 0 ? joined(one, part) : part;
     }
-    return true;
+    if (step->count > 1) /* All seams between repeats are like the first. */
+        one = joined(one, shifted(one, step->stride));
+    one.last = shifted(one, max64(step->count - 2, 0) * step->stride).last;
+    return shifted(one, step->offset);
 }
 
-static bool step_is_ordered(const struct plan_step *step, struct span *hull)
+enum order layout_order(const struct type *layout)
 {
-    struct span one = {0, step->size};
-    if ((step->body && !body_is_ordered(step->body, &one)) || (step->count > 1 && step->stride < span_length(one)))
-        return false;
-    *hull = (struct span){step->offset + one.start, step->offset + (step->count - 1) * step->stride + one.end};
-    return true;
-}
-
-bool layout_is_ordered(const struct type *layout)
-{
-    return layout->size == 0 || step_is_ordered(&layout->plan.element, &(struct span){0});
+    return layout->size == 0 ? ORDER_FORWARD : step_outline(&layout->plan.element).order;
 }
 
 int view_runs(const struct view *view, struct span positions, struct run *runs, int capacity)

@@ -19,8 +19,11 @@ static inline int64_t span_length(struct span span)
     return span.end - span.start;
 }
 
+/* How the runs of one copy of a layout follow each other, from the best case to the worst. */
+enum order { ORDER_FORWARD, ORDER_OVERLAPPING, ORDER_BACKWARD };
+
 /* Takes time in proportion to the layout's description, and not to its data. */
-bool layout_is_ordered(const struct type *layout);
+enum order layout_order(const struct type *layout);
 
 /* A cursor over the view in an image of the file, whose first byte is the one at `offset`. */
 static inline struct cursor view_cursor(const struct view *view, int64_t position, const void *image, int64_t offset)

@@ -68,6 +68,33 @@ static void test_arguments(void)
     OK(MPI_File_close(&file));
 }
 
+/* Two blocks of two characters. */
+static int set_blocks(MPI_File file, int first, int second)
+{
+    MPI_Datatype filetype;
+    MPI_Type_create_indexed_block(2, 2, (int[]){first, second}, MPI_CHAR, &filetype);
+    MPI_Type_commit(&filetype);
+    int error = MPI_File_set_view(file, 0, MPI_CHAR, filetype, "native", MPI_INFO_NULL);
+    MPI_Type_free(&filetype);
+    return error;
+}
+
+static void test_filetypes(void)
+{
+    MPI_File reader, file = open_scratch(MPI_INFO_NULL);
+    char text[4];
+    OK(MPI_File_write_at_all(file, 0, "abc", 3, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK_ERROR(set_blocks(file, -1, 4), MPI_ERR_IO, "negative");
+    CHECK_ERROR(set_blocks(file, 4, 0), MPI_ERR_IO, "decrease");
+    CHECK_ERROR(set_blocks(file, 0, 1), MPI_ERR_IO, "overlaps");
+    OK(MPI_File_open(WORLD, path, MPI_MODE_RDONLY, MPI_INFO_NULL, &reader));
+    OK(set_blocks(reader, 0, 1));
+    OK(MPI_File_read_all(reader, text, 4, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK(memcmp(text, "abbc", 4) == 0);
+    OK(MPI_File_close(&reader));
+    OK(MPI_File_close(&file));
+}
+
 static int handled;
 
 static void note_error(MPI_File *file, int *error, ...)
@@ -92,4 +119,4 @@ static void test_requests_use_the_handler_of_the_file(void)
     OK(MPI_File_close(&file));
 }
 
-TEST_MAIN(test_opening, test_modes, test_arguments, test_requests_use_the_handler_of_the_file)
+TEST_MAIN(test_opening, test_modes, test_arguments, test_filetypes, test_requests_use_the_handler_of_the_file)

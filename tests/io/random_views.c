@@ -46,16 +46,11 @@ static void draw_parts(void)
             add_block(&parts[second], extent, length);
         extent += length;
     }
-    int copies = 1 + draw(1 + (longest > 16 ? 300000 : 20000) / extent), is_ragged = draw(2), goes_back = draw(8) == 0;
+    int copies = 1 + draw(1 + (longest > 16 ? 300000 : 20000) / extent), is_ragged = draw(2);
     for (struct part *part = parts; part < parts + ranks; part++) {
         part->bytes = copies * part->size;
         part->offset = is_ragged ? draw(part->bytes + 1) : 0;
         part->bytes = is_ragged ? draw(part->bytes - part->offset + 1) : part->bytes;
-        if (goes_back && part->blocks > 1 && part->lengths[0] == part->lengths[1]) {
-            MPI_Aint first = part->starts[0];
-            part->starts[0] = part->starts[1];
-            part->starts[1] = first;
-        }
     }
 }
 
