@@ -2,7 +2,6 @@
 
 #include "comm/create.h"
 #include "comm/intercomm.h"
-#include "comm/obituaries.h"
 #include "p2p/failure.h"
 #include "p2p/helper.h"
 #include "p2p/progress.h"
@@ -145,7 +144,7 @@ static void coordinate(struct agreement *agreement)
     for (;; reach_stage(agreement, agreement->own->stage + 1)) {
         enum stage stage = agreement->own->stage;
         /* Where no launcher announces deaths, only sending to a member shows that it is out of reach. */
-        if (agreement->told != stage && (stage > VOTED || !obituaries_are_published()))
+        if (agreement->told != stage && (stage > VOTED || !failures.are_announced))
             tell_all(agreement);
         agreement->told = stage;
         if (stage == DISMISSED || !have_all_caught_up(agreement))
@@ -162,8 +161,7 @@ static bool adopt_failures(const struct agreement *agreement)
     for (int rank = 0; rank < agreement->members->size; rank++) {
         if (!has_bit(agreement->own->sets, rank) || has_failed(agreement, rank) || rank == agreement->members->rank)
             continue;
-        peer_fail(peer_of(group_process(agreement->members, rank)), MPIX_ERR_PROC_FAILED,
-                  "another rank found it dead or out of reach");
+        peer_fail(peer_of(group_process(agreement->members, rank)), MPIX_ERR_PROC_FAILED, HEARSAY);
         are_all_known = false;
     }
     return are_all_known;

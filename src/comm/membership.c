@@ -1,9 +1,13 @@
 #include "comm/membership.h"
 
 #include "base/lock.h"
+#include "boot/job.h"
+#include "comm/create.h"
 #include "comm/obituaries.h"
 #include "comm/process_info.h"
+#include "comm/recovery.h"
 #include "object/error.h"
+#include "p2p/failure.h"
 #include "p2p/lifetime.h"
 
 #include <stdlib.h>
@@ -13,10 +17,23 @@ static enum { OUTSIDE, JOINED, LEFT } state;
 static int user_count;
 static pid_t restartable_process; /* 0 before the first session */
 
+/* Nothing waits to reach a rank that looks closed, so all must be open before any goes on. */
+static bool rejoin(void)
+{
+    if (!p2p_reopen())
+        return false;
+    failures.include_finalized = false;
+    struct comm *all = comm_adopt_group(group_from_range(0, 1, job.size), context_from_hash(scramble(~job.id)), NULL);
+    recovery_barrier(all, 0);
+    object_release(all);
+    return true;
+}
+
 int membership_begin(int thread_level)
 {
-    if (state == LEFT)
-        return fail(MPI_ERR_OTHER, "MPI_Finalize has left the job; to use sessions after it, start one before it");
+    if (state == LEFT && !rejoin())
+        return fail(MPI_ERR_OTHER,
+                    "MPI_Finalize has closed the network; to use sessions after it, start one before it");
     if (state == OUTSIDE) {
         if (!p2p_open() || !obituaries_subscribe())
             return fail_as_explained(MPI_ERR_OTHER);

@@ -7,6 +7,7 @@
 #include "boot/job.h"
 #include "boot/process.h"
 #include "p2p/failure.h"
+#include "p2p/outbox.h"
 #include "p2p/progress.h"
 
 #include <fcntl.h>
@@ -15,12 +16,12 @@
 #include <sys/stat.h>
 
 static struct death_log *death_log;
-static bool is_subscribed, includes_finalized;
+static bool is_subscribed;
 
 /* It sees the failure through, since the application may be away, or only sending. */
 static void take_note(const struct death *death)
 {
-    if (death->has_finalized && !(includes_finalized && death->job == job.id))
+    if (death->has_finalized && !(failures.include_finalized && death->job == job.id))
         return;
     struct peer *peer = peer_of(process_number((struct process_name){death->job, death->job_size, death->rank}));
     peer_fail(peer, MPIX_ERR_PROC_FAILED, death->reason);
@@ -64,7 +65,7 @@ bool obituaries_subscribe(void)
     if (error)
         return explain("cannot start the thread that hears of deaths: %s", strerror(error));
     pthread_detach(thread);
-    is_subscribed = true;
+    is_subscribed = failures.are_announced = true;
     char id[24];
     snprintf(id, sizeof id, "%" PRIx64, job.id);
     return job.launcher->put(SURVIVOR_KEY, id);
@@ -75,12 +76,26 @@ void obituaries_unsubscribe(void)
     is_subscribed = false;
 }
 
-bool obituaries_are_published(void)
+void obituaries_spread(void)
 {
-    return death_log != NULL;
+    int first = 0;
+    while (first < failures.count && failures.peers[first]->process >= job.size)
+        first++;
+    for (int rank = 0; !failures.are_announced && first < failures.count && rank < job.size; rank++)
+        if (rank != job.rank)
+            outbox_send_control(peer_of(rank),
+                                (struct packet){.words = {failures.peers[first]->process}, .kind = PACKET_OBITUARY},
+                                NULL, 0);
 }
 
-void obituaries_include_finalized(void)
+static void on_obituary(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
-    includes_finalized = true;
+    (void)peer, (void)payload, (void)bytes;
+    if (packet->words[0] < (uint64_t)job.size && (int)packet->words[0] != job.rank)
+        peer_fail(peer_of((int)packet->words[0]), MPIX_ERR_PROC_FAILED, HEARSAY);
+}
+
+AT_LOAD void register_handlers(void)
+{
+    packet_handlers[PACKET_OBITUARY] = on_obituary;
 }

@@ -6,7 +6,5 @@
 bool obituaries_subscribe(void);
 void obituaries_unsubscribe(void);
 
-bool obituaries_are_published(void);
-
-/* From now on a rank of this job that finalizes and exits counts as failed too, so that no one waits for it. */
-void obituaries_include_finalized(void);
+/* Where the launcher does not, tells the whole job of a rank in it that has failed. */
+void obituaries_spread(void);

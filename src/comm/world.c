@@ -10,7 +10,6 @@
 #include "generated/attributes.h"
 #include "generated/coll.h"
 #include "generated/environment.h"
-#include "generated/faults.h"
 #include "object/attribute.h"
 #include "object/error.h"
 #include "p2p/buffered.h"
@@ -62,19 +61,19 @@ int ferry_init(int *argc, char ***argv)
 }
 
 /* After the first barrier no rank starts anything new. A receive that was freed while active may still be taking in
- * its data, so its sender stays for the second. Where a failure breaks those barriers, revoking them brings every
- * survivor to the ones that hold. */
+ * its data, so its sender stays for the second. A failure or a revocation breaks those barriers for every
+ * survivor that hears of it, and they meet again in ones that hold. */
 static int drain_job(void)
 {
     int error = MPI_SUCCESS;
-    obituaries_include_finalized();
+    failures.include_finalized = true;
     for (int round = 0; round < 2 && !error; round++) {
         p2p_flush();
         error = ferry_barrier(comm_world, COLL_BLOCKING, NULL);
     }
     if (!error || !comm_failure(comm_world))
         return error;
-    ferry_comm_revoke(comm_world);
+    obituaries_spread();
     for (int round = 0; round < 2; round++) {
         p2p_flush();
         recovery_barrier(comm_world, round);
@@ -133,7 +132,7 @@ int ferry_abort(struct comm *comm, int errorcode)
 {
     say("the program called MPI_Abort with code %d", errorcode);
     /* Under --survive, a rank that aborts only itself dies like any other. */
-    if (obituaries_are_published() && comm && comm != comm_world && !comm_is_inter(comm) && comm->local->size == 1)
+    if (failures.are_announced && comm && comm != comm_world && !comm_is_inter(comm) && comm->local->size == 1)
         job.launcher = NULL;
     job_abort(errorcode);
 }

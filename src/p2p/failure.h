@@ -6,14 +6,19 @@
 #include "p2p/transfer.h"
 
 INTERNAL struct failures {
-    bool any;            /* a peer has failed or a communicator was revoked: the one test on the fast paths */
-    int count;           /* of failed peers */
-    struct peer **peers; /* in the order in which they failed */
+    bool any;               /* a peer has failed or a communicator was revoked: the one test on the fast paths */
+    bool are_announced;     /* by the launcher, to every rank */
+    bool include_finalized; /* in MPI_Finalize, a rank of this job that has left must not be waited for either */
+    int count;              /* of failed peers */
+    struct peer **peers;    /* in the order in which they failed */
 } failures;
 
 /* Fails every pending and later operation with the peer. Their messages read "rank 3 has failed: REASON".
  * It may be called anywhere under the lock, since it takes effect in a task. Only the first call for a peer counts. */
 void peer_fail(struct peer *peer, int error_class, const char *reason);
+
+/* The reason for a failure that this process did not see for itself. */
+#define HEARSAY "another rank found it dead or out of reach"
 
 /* Revokes it in this process only. Not for use inside a packet handler or a transport. */
 void failure_revoke(struct comm *comm);

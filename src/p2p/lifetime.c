@@ -67,3 +67,9 @@ void p2p_close(void)
             channel_return_credits(&peers.by_process[process]->channel);
     job_disconnect();
 }
+
+bool p2p_reopen(void)
+{
+    own_area->is_closed = job.local_size < job.size;
+    return !own_area->is_closed;
+}

@@ -9,3 +9,6 @@ bool p2p_open(void);
 void p2p_flush(void);
 
 void p2p_close(void);
+
+/* Undoes p2p_close, without the launcher. Returns false in a job that needs the network. */
+bool p2p_reopen(void);

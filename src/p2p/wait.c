@@ -10,6 +10,7 @@
 #include "p2p/parking.h"
 #include "p2p/progress.h"
 #include "p2p/rendezvous.h"
+#include "p2p/vigil.h"
 
 #define LULL_PERIOD (50 * MILLISECOND)
 enum { IDLE_TESTS_BEFORE_YIELD = 16 };
@@ -82,6 +83,7 @@ bool wait_is_settled(void)
 static void note_lull(struct waiter *waiter, int64_t now)
 {
     waiting.next_lull = now + LULL_PERIOD;
+    vigil_keep(now);
     waiting.on_lull(waiter, now);
 }
 

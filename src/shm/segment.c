@@ -12,6 +12,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, GIVEN_UP = 1 << 30 };
@@ -181,6 +182,8 @@ bool segment_attach(void)
         return false;
     own_area = segment_area(job.local_rank);
     own_area->pid = getpid();
+    struct stat namespace;
+    own_area->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
     own_area->token = private_token = random_word();
     own_area->token_address = (uintptr_t)&private_token;
     return true;

@@ -18,8 +18,9 @@ struct area {
     _Atomic uint32_t arrivals; /* in the first area: the ranks that have mapped the segment */
     _Atomic uint8_t crowding;  /* in the first area: the one verdict that all ranks choose algorithms by */
     pid_t pid;
-    uint64_t token;          /* random: names the owner's doorbell, and proves that `pid` means the owner */
-    uintptr_t token_address; /* of a copy in the owner's private memory */
+    _Atomic uint64_t pid_namespace; /* its inode, or 0; set after `pid` */
+    uint64_t token;                 /* random: names the owner's doorbell, and proves that `pid` means the owner */
+    uintptr_t token_address;        /* of a copy in the owner's private memory */
 
     _Alignas(FALSE_SHARING_RANGE) _Atomic int yielded_cpu; /* one more than the CPU that the owner has lately had to
                                                               share, or 0 */

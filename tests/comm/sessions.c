@@ -1,6 +1,7 @@
 // run: 0
 // run: 3
 // run: 3 WITH_WORLD=1
+// run: 3 AFTER_WORLD=1 FERRY_TRANSPORTS=shm,tcp FERRY_RANKS_PER_HOST=0
 /* Sessions come and go, alone or around MPI_Init. The launcher fails a job whose ranks do not leave it properly. */
 #include "check.h"
 
@@ -75,6 +76,10 @@ static void environment_is_described(void)
 
 int main(void)
 {
+    if (getenv("AFTER_WORLD")) {
+        MPI_Init(NULL, NULL);
+        MPI_Finalize();
+    }
     errors_go_to_the_handler_that_was_passed();
     use_a_session();
     if (getenv("WITH_WORLD")) {

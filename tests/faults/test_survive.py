@@ -1,12 +1,13 @@
 """Jobs that lose ranks. KILL_RUNS in the environment sets how many seeds the random killings try."""
 
 import os
+import tempfile
 import unittest
 
 from harness import mpiexec, program
 
 RUNS = int(os.environ.get("KILL_RUNS", "15"))
-TRANSPORTS = {"shared memory": {}}
+TRANSPORTS = {"shared memory": {}, "TCP": {"FERRY_TRANSPORTS": "tcp", "FERRY_INTERFACES": "lo"}}
 
 
 class Scenes(unittest.TestCase):
@@ -15,11 +16,20 @@ class Scenes(unittest.TestCase):
 
     def test_survivors_carry_on(self):
         for transport, env in TRANSPORTS.items():
-            for scene in "transfers", "wildcards", "abort", "finalize":
+            for scene in "transfers", "wildcards", "abort", "early", "finalize":
                 with self.subTest(scene, transport=transport):
                     result = self.play(scene, "--survive", env=env)
                     self.assertEqual((result.returncode, result.stdout), (0, "done\n" * 2), result.stderr)
                     self.assertRegex(result.stderr, r"mpiexec: rank 1 .*; the others carry on")
+
+    def test_a_launcher_that_says_nothing(self):
+        """The shell outlives the victim, and holds its place until the survivors have finished."""
+        script = '"$0" wildcards && touch "$1/$FERRY_RANK"; until [ -e "$1/0" -a -e "$1/2" ]; do sleep 0.05; done'
+        for transport, env in TRANSPORTS.items():
+            with self.subTest(transport), tempfile.TemporaryDirectory() as folder:
+                result = mpiexec("-n", 3, "sh", "-c", script, program("faults-victim"), folder,
+                                 env=env | {"FERRY_PEER_TIMEOUT": "2"})
+                self.assertEqual(result.stdout, "done\n" * 2, result.stderr)
 
     def test_a_death_ends_the_job_by_default(self):
         result = self.play("transfers")

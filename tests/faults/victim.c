@@ -85,6 +85,18 @@ static void fatal(void)
     MPI_Barrier(WORLD);
 }
 
+/* One survivor's MPI_Finalize must not disturb the other. */
+static void early_finalize(void)
+{
+    die_when_all_are_ready();
+    CHECK_ERROR(MPI_Barrier(WORLD), MPIX_ERR_PROC_FAILED, "rank 1");
+    if (rank == 0)
+        usleep(20000);
+    for (int i = 0; i < 100; i++)
+        CHECK_EQUAL(MPI_Sendrecv(NULL, 0, MPI_INT, rank, 0, NULL, 0, MPI_INT, rank, 0, WORLD, MPI_STATUS_IGNORE),
+                    MPI_SUCCESS);
+}
+
 static void abort_self(void)
 {
     if (rank == VICTIM)
@@ -97,11 +109,8 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"transfers", transfers},
-                  {"wildcards", wildcards},
-                  {"fatal", fatal},
-                  {"abort", abort_self},
-                  {"finalize", die_after_barrier}};
+    } scenes[] = {{"transfers", transfers},  {"wildcards", wildcards}, {"fatal", fatal},
+                  {"early", early_finalize}, {"abort", abort_self},    {"finalize", die_after_barrier}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
