@@ -18,6 +18,9 @@ list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns} ${GENERATED}/generated/*.c)
 # Fused multiply-adds would round differently from one processor to the next.
 set_source_files_properties(type/kernels.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/diag/profile/page.html)
+set_source_files_properties(diag/profile/profile.c PROPERTIES OBJECT_DEPENDS ${page}
+    COMPILE_DEFINITIONS PROFILE_PAGE="${page}")
 
 # Makes the library `name`, and `name`_objects for tests that reach inside it.
 function(ferry_add_library name abi soversion)

@@ -2,6 +2,13 @@
 
 #include <stdio.h>
 
+int call_leave_metered(int result)
+{
+    meter.on_call_end();
+    lock_release();
+    return result;
+}
+
 int call_fail(struct scope *scope, int error)
 {
     error_raise(scope, error);

@@ -1,6 +1,7 @@
 /* What the generated entry points are made of. */
 #pragma once
 #include "base/lock.h"
+#include "base/meter.h"
 #include "object/arguments.h"
 #include "object/comm.h"
 #include "object/errhandler.h"
@@ -16,10 +17,16 @@ ALWAYS_INLINE void call_enter(const struct call *call, const void *caller)
     lock_acquire();
     this_thread.call = call;
     this_thread.caller = caller;
+    if (unlikely(meter.is_on))
+        this_thread.entered_at = meter_ticks();
 }
+
+int call_leave_metered(int result);
 
 ALWAYS_INLINE int call_leave(int result)
 {
+    if (unlikely(meter.is_on))
+        return call_leave_metered(result);
     lock_release();
     return result;
 }

@@ -53,11 +53,12 @@ void lock_forget_thread(void);
 struct callback_frame {
     const struct call *call;
     const void *caller;
+    int64_t entered_at;
 };
 
 static inline struct callback_frame callback_begin(void)
 {
-    struct callback_frame frame = {this_thread.call, this_thread.caller};
+    struct callback_frame frame = {this_thread.call, this_thread.caller, this_thread.entered_at};
     lock_release();
     return frame;
 }
@@ -67,4 +68,5 @@ static inline void callback_end(struct callback_frame frame)
     lock_acquire();
     this_thread.call = frame.call;
     this_thread.caller = frame.caller;
+    this_thread.entered_at = frame.entered_at;
 }

@@ -19,6 +19,7 @@ struct thread {
     int explained_error;     /* the error class that `explanation` belongs to */
     const struct call *call; /* the MPI call that it is in, or was in last */
     const void *caller;      /* the address that this call returns to */
+    int64_t entered_at;      /* in meter_ticks, while calls are counted */
     int64_t last_wait_end;
     char *explanation;    /* of its last error */
     struct scope *blamed; /* a reference to the object whose handler gets the error being returned */

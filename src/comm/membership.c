@@ -9,6 +9,7 @@
 #include "object/error.h"
 #include "p2p/failure.h"
 #include "p2p/lifetime.h"
+#include "p2p/wait.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -39,6 +40,7 @@ int membership_begin(int thread_level)
             return fail_as_explained(MPI_ERR_OTHER);
         process_info_publish(thread_level);
     }
+    waiting.allows_threads |= thread_level == MPI_THREAD_MULTIPLE;
     state = JOINED;
     user_count++;
     return MPI_SUCCESS;

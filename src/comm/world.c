@@ -1,5 +1,6 @@
 /* MPI_Init and MPI_Finalize, and the communicators that exist between them. */
 #include "base/cpus.h"
+#include "base/meter.h"
 #include "base/thread.h"
 #include "boot/job.h"
 #include "comm/create.h"
@@ -15,7 +16,6 @@
 #include "p2p/buffered.h"
 #include "p2p/failure.h"
 #include "p2p/lifetime.h"
-#include "p2p/wait.h"
 
 #include <limits.h>
 
@@ -49,10 +49,9 @@ int ferry_init_thread(int *argc, char ***argv, int required, int *provided)
     comm_world = predefine(&world, MPI_COMM_WORLD, "MPI_COMM_WORLD", group_from_range(0, 1, job.size), 0);
     comm_self = predefine(&self, MPI_COMM_SELF, "MPI_COMM_SELF", group_from_range(job.rank, 1, 1), 1 + job.rank);
     *provided = thread_level = required;
-    waiting.allows_threads |= required == MPI_THREAD_MULTIPLE;
     main_thread = pthread_self();
     phase = RUNNING;
-    return MPI_SUCCESS;
+    return meter.on_init();
 }
 
 int ferry_init(int *argc, char ***argv)
@@ -93,6 +92,7 @@ int ferry_finalize(void)
     send_buffer_close(&comm_self->send_buffer);
     send_buffer_close(&comm_world->send_buffer);
     process_send_buffer_close();
+    meter.on_finalize();
     error = drain_job();
     if (error)
         return error;

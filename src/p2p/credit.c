@@ -43,6 +43,7 @@ void credit_settle(struct peer *peer)
         grant(peer);
         return;
     }
+    meter_note_event(EVENT_PEER_OVER_BUDGET, peer->process, 0, budget.kept_bytes);
     list_append(&budget.refused, &peer->in_refused);
     outbox_send_control(peer, (struct packet){.kind = PACKET_REFUSE}, NULL, 0);
 }

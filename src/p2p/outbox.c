@@ -169,6 +169,7 @@ static bool spill_if_absent(struct peer *peer)
 void outbox_add_send(struct transfer *send)
 {
     struct peer *peer = send->peer;
+    meter_note_send(&peer->sent, send->bytes);
     if (unlikely(failures.any) && failure_refuses_send(send))
         return;
     bool is_first = list_is_empty(&peer->backlog);

@@ -1,5 +1,6 @@
 /* What this process knows of another. A record is made on first use. */
 #pragma once
+#include "base/meter.h"
 #include "object/comm.h"
 #include "p2p/protocol.h"
 #include "p2p/remote.h"
@@ -11,12 +12,13 @@ struct peer {
     int64_t credit;      /* eager bytes that may go before the next grant; one message may overdraw it */
     struct list backlog; /* sends that wait for room or credit, in order */
     struct channel channel;
-    struct link *link; /* where the channel is not open, once something has been sent */
+    struct link *link;    /* where the channel is not open, once something has been sent */
     struct list controls; /* control packets that wait for room; they overtake the backlog, since credit is one */
     struct list pushes;   /* accepted sends with data left to go */
     struct list in_busy;  /* linked while any of the three lists has an entry */
     int64_t blocked_since, spilled_bytes;
     bool is_refusing;
+    struct traffic sent;
 
     /* Receiving. */
     int64_t owed_credit;

@@ -158,6 +158,7 @@ bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cur
     if (!link_batch_has_room(peer->link, bytes) || peer->credit <= 0 || !list_is_empty(&peer->backlog))
         return false;
     peer->credit -= bytes + MESSAGE_OVERHEAD;
+    meter_note_send(&peer->sent, bytes);
     *link_add_to_batch(peer->link, &data, bytes) =
         (struct packet){.envelope = envelope, .kind = PACKET_EAGER, .length = bytes};
     return true;

@@ -18,6 +18,7 @@ ALWAYS_INLINE bool send_at_once(struct peer *peer, struct envelope envelope, str
     slot->packet.length = bytes;
     slot->packet.ticket = 0;
     channel_publish(&peer->channel, slot, ring_slots_needed(bytes));
+    meter_note_send(&peer->sent, bytes);
     return true;
 }
 

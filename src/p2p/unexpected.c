@@ -83,6 +83,10 @@ struct message *unexpected_add(struct peer *peer, const struct packet *packet, i
     }
     list_append(&unexpected_arrivals, &message->in_arrivals);
     credit_note_kept(kept_bytes(message));
+    if (unlikely(meter.is_on) && packet->envelope.context % CONTEXT_LANES == LANE_POINT_TO_POINT) {
+        meter.unexpected_messages++;
+        meter_note_event(EVENT_UNEXPECTED_MESSAGE, peer->process, packet->envelope.tag, payload_bytes);
+    }
     return message;
 }
 

@@ -33,7 +33,7 @@ void inbox_sweep(void)
         channel->read_at_last_sweep = channel->reader.next;
         if (is_quiet && channel->attention == WATCHED) {
             channel->attention = COOLING;
-            channel->reader.ring->is_watched = false;
+            store_release(&channel->reader.ring->is_watched, false);
         } else if (is_quiet) {
             channel->attention = UNWATCHED;
             inbox.channels[i] = inbox.channels[--inbox.count];

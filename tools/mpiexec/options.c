@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { LARGEST_HOST_FILE = 16 << 20 };
 
@@ -23,6 +24,7 @@ static const char usage[] =
     "  --bind-to LEVEL       none (default), hwthread, core, l1cache, l2cache, l3cache, numa or package\n"
     "  --map-by LEVEL[:PE=N] deal ranks out over LEVEL, with N cores each\n"
     "  --tag-output          start each line of output with the rank\n"
+    "  --profile FILE.html   write a page that shows where the time went\n"
     "  --timeout SECONDS     end the job after this long, with status 124\n"
     "  --survive             when a rank dies, tell the others and let them carry on\n"
     "  --help, --version\n"
@@ -181,6 +183,16 @@ static bool parse_host_option(struct parser *parser, struct program *program)
     return true;
 }
 
+/* Rank 0 writes it, and may run in another folder. */
+static void take_profile(struct parser *parser)
+{
+    char *path = take_value(parser), *folder = *path == '/' ? NULL : get_current_dir_name(), *assignment;
+    if (asprintf(&assignment, "FERRY_PROFILE=%s%s%s", folder ? folder : "", folder ? "/" : "", path) < 0)
+        refuse("out of memory");
+    variables_set(&options.variables, assignment);
+    free(folder);
+}
+
 static _Noreturn void print_and_exit(const char *text)
 {
     fputs(text, stdout);
@@ -207,6 +219,8 @@ static void parse_option(struct parser *parser, struct program *program)
         options.tags_output = true;
     else if (is(parser, "survive disable-auto-cleanup"))
         options.survives = true;
+    else if (is(parser, "profile"))
+        take_profile(parser);
     else if (is(parser, "timeout"))
         options.timeout = parse_seconds(parser->option, take_value(parser));
     else if (is(parser, "help h"))

@@ -1,6 +1,7 @@
 #include "pmi_server.h"
 
 #include "crew.h"
+#include "debugger.h"
 
 #include "base/memory.h"
 
@@ -81,6 +82,7 @@ static void enter_barrier(struct rank *rank)
     }
     ranks_in_barrier = 0;
     barriers_passed++;
+    debugger_announce_ranks();
     crews_alert();
 }
 

@@ -49,13 +49,16 @@ static char *own_library(const char *name)
 EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
     (void)cookie, (void)flag;
+    if (!file_name_after(name, "libmpi"))
+        return (char *)name;
     char target[PATH_MAX];
+    bool is_path = file_name_after(name, "") != name;
     const struct library *library = library_named(name);
     /* Programs that call dlopen often name a link that has no version. */
-    if (!library && strchr(name, '/') && strncmp(basename(name), "libmpi", 6) == 0 && realpath(name, target))
+    if (!library && is_path && realpath(name, target))
         library = library_named(target);
     /* A path that leads nowhere may be a probe for what is installed. */
-    if (!library || (strchr(name, '/') && access(name, F_OK) != 0))
+    if (!library || (is_path && access(name, F_OK) != 0))
         return (char *)name;
     if (library->family == FAMILY_OPEN_MPI) {
         dprintf(STDERR_FILENO,

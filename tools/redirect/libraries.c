@@ -2,8 +2,6 @@
 
 #include "base/compiler.h"
 
-#include <string.h>
-
 static const struct library libraries[] = {
     {"libmpi_abi.so.1", FAMILY_STANDARD, "libmpi_abi.so.1"},
     {"libmpi.so.12", FAMILY_MPICH, "libmpi.so.12"},
@@ -23,12 +21,22 @@ static const struct library libraries[] = {
     {"libmpi_cxx.so.40", FAMILY_OPEN_MPI},
 };
 
+const char *file_name_after(const char *path, const char *prefix)
+{
+    const char *name = path;
+    for (; *path; path++)
+        name = *path == '/' ? path + 1 : name;
+    for (; *prefix; prefix++)
+        if (*name++ != *prefix)
+            return NULL;
+    return name;
+}
+
 const struct library *library_named(const char *path)
 {
-    const char *name = basename(path);
     for (size_t i = 0; i < ARRAY_LENGTH(libraries); i++) {
-        size_t length = strlen(libraries[i].name);
-        if (strncmp(name, libraries[i].name, length) == 0 && (name[length] == '\0' || name[length] == '.'))
+        const char *rest = file_name_after(path, libraries[i].name);
+        if (rest && (*rest == '\0' || *rest == '.'))
             return &libraries[i];
     }
     return NULL;
