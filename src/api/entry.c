@@ -11,8 +11,7 @@ int call_leave_metered(int result)
 
 int call_fail(struct scope *scope, int error)
 {
-    error_raise(scope, error);
-    return call_leave(error);
+    return call_leave(error_raise(scope, error));
 }
 
 int64_t largest_count(struct counts counts, int64_t length)

@@ -40,8 +40,9 @@ static uint32_t null_handle(enum kind kind)
     return handles[kind];
 }
 
-static void call_user_handler(struct scope *scope, struct errhandler handler, int error)
+static int call_user_handler(struct scope *scope, struct errhandler handler, int error)
 {
+    int original = error;
     bool is_null = scope == &default_file_scope || scope->object.references == 0;
     uint32_t handle = is_null ? null_handle(handler.kind) : object_lend(scope, scope->kind);
     struct callback_frame frame = callback_begin();
@@ -56,6 +57,7 @@ static void call_user_handler(struct scope *scope, struct errhandler handler, in
     callback_end(frame);
     if (!is_null)
         object_close(&scope->object);
+    return handler.kind == KIND_FILE ? error : original;
 }
 
 static _Noreturn void end_job(int error)
@@ -72,17 +74,18 @@ void error_blame(struct scope *scope)
         this_thread.blamed = object_retain(scope);
 }
 
-void error_raise(struct scope *scope, int error)
+int error_raise(struct scope *scope, int error)
 {
     struct scope *blamed = this_thread.blamed;
     this_thread.blamed = NULL;
     scope = blamed ? blamed : scope ? scope : scope_for_stray_errors();
     const struct errhandler *handler = handler_of(scope);
     if (!object_is_predefined(handler))
-        call_user_handler(scope, *handler, error);
+        error = call_user_handler(scope, *handler, error);
     else if (handler != &errors_return)
         end_job(error);
     object_release(blamed);
+    return error;
 }
 
 int errhandler_check(const struct errhandler *errhandler, enum kind kind)

@@ -20,7 +20,8 @@ INTERNAL struct errhandler errors_are_fatal, errors_abort, errors_return;
 void error_blame(struct scope *scope);
 
 /* Runs the handler that is responsible for an error. `scope` is NULL for a call that concerns no object. One
- * with no references stands for an object that the call was to make. */
-void error_raise(struct scope *scope, int error);
+ * with no references stands for an object that the call was to make. Returns the code for the call to return,
+ * which a file's handler may change. */
+int error_raise(struct scope *scope, int error);
 
 int errhandler_check(const struct errhandler *errhandler, enum kind kind);

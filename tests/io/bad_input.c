@@ -101,6 +101,7 @@ static void note_error(MPI_File *file, int *error, ...)
 {
     (void)file;
     handled = *error;
+    *error = MPI_ERR_OTHER;
 }
 
 /* MPI_COMM_WORLD's handler would end the job. */
@@ -114,7 +115,7 @@ static void test_requests_use_the_handler_of_the_file(void)
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
     MPI_Errhandler_free(&handler);
     OK(MPI_File_iwrite_at_all(file, -1, "x", 1, MPI_CHAR, &request));
-    CHECK_EQUAL(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_ARG);
+    CHECK_EQUAL(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_OTHER);
     CHECK_EQUAL(handled, MPI_ERR_ARG);
     OK(MPI_File_close(&file));
 }
