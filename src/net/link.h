@@ -22,6 +22,8 @@ struct link_handlers {
     bool (*promise_flush)(int64_t now);
     /* A path that was up has stayed down, or has come back. */
     void (*on_path_news)(struct path *path);
+    /* The first frame of all that arrives with a bad checksum. */
+    void (*on_first_damage)(struct path *path);
 };
 
 struct link_counters {

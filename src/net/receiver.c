@@ -52,14 +52,20 @@ static void owe_ack(struct path *path, bool at_once)
     }
 }
 
+static COLD bool note_damage(struct path *path)
+{
+    if (path->link->host->counters.damaged++ == 0)
+        path->link->host->handlers.on_first_damage(path);
+    return false;
+}
+
 bool path_check_header(struct path *path, const struct frame_header *header)
 {
     if (likely(header->header_crc == frame_header_checksum(header)) && header->kind < FRAME_KIND_COUNT &&
         header->bytes <= (frame_is_numbered(header) ? LARGEST_PAYLOAD : 0) &&
         header->acknowledged <= path->link->next_sequence)
         return true;
-    path->link->host->counters.damaged++;
-    return false;
+    return note_damage(path);
 }
 
 static void note_stamp(struct path *path, uint32_t stamp)
@@ -123,9 +129,8 @@ static bool is_intact(struct path *path, const struct frame_header *header, cons
 {
     if (likely(checksum(payload, header->bytes) == header->payload_crc))
         return true;
-    path->link->host->counters.damaged++;
     owe_nack(path);
-    return false;
+    return note_damage(path);
 }
 
 static void deliver_batch(struct link *link, const char *next, int64_t left)

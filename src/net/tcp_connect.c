@@ -135,7 +135,9 @@ static bool prefers_own(struct tcp_path *tcp)
     struct path *path = &tcp->path;
     if (path->state == PATH_DOWN || !tcp->has_said_hello || !net_precedes(path->link))
         return false;
-    /* The other end may be dialling because it knows that the old connection is dead. */
+    /* An end that has spoken on a connection dials again only because it has lost it. */
+    if (path->state == PATH_UP && path->heard_at > path->changed_at)
+        return false;
     path_doubt(path);
     return true;
 }

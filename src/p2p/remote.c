@@ -93,9 +93,15 @@ static void on_path_news(struct path *path)
             link->first_path ? "carrying on without it" : "trying again");
 }
 
+static void on_first_damage(struct path *path)
+{
+    say("rail %s brought damaged data from rank %d at %s. All such data is sent again, and not reported.", path->name,
+        path->link->name.rank, path->address);
+}
+
 bool remote_open(void)
 {
-    static const struct link_handlers handlers = {deliver, place, on_failure, on_duty, promise_flush, on_path_news};
+    static const struct link_handlers handlers = {deliver, place, on_failure, on_duty, promise_flush, on_path_news, on_first_damage};
     if (net.is_open)
         return true;
     wait_rouse_poller(); /* It may be asleep where no socket can wake it. */

@@ -320,7 +320,7 @@ static void network_create(struct link_handlers handlers, int64_t timeout, int64
 {
     handlers.on_failure = note_failure;
     handlers.promise_flush = promise_flush;
-    handlers.on_path_news = ignore_news;
+    handlers.on_path_news = handlers.on_first_damage = ignore_news;
     now = SECOND;
     for (int side = 0; side < 2; side++) {
         struct end *end = &ends[side];
