@@ -6,7 +6,7 @@
 
 struct libraries libraries;
 
-static bool find(void *function, const char *library, const char *name)
+bool libraries_find(void *function, const char *library, const char *name)
 {
     void *handle = dlopen(library, RTLD_LAZY);
     *(void **)function = handle ? dlsym(handle, name) : NULL;
@@ -15,7 +15,7 @@ static bool find(void *function, const char *library, const char *name)
 
 bool libraries_load(void)
 {
-    return find(&libraries.crc32c, "libisal.so.2", "crc32_iscsi") &&
-           find(&libraries.hmac, SODIUM_SONAME, "crypto_auth_hmacsha256") &&
-           find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32");
+    return libraries_find(&libraries.crc32c, "libisal.so.2", "crc32_iscsi") &&
+           libraries_find(&libraries.hmac, SODIUM_SONAME, "crypto_auth_hmacsha256") &&
+           libraries_find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32");
 }

@@ -12,8 +12,9 @@ INTERNAL struct libraries {
     __typeof__(crypto_verify_32) *compare_secrets;
 } libraries;
 
-/* Explains a failure and returns false. */
+/* These explain a failure and return false. */
 bool libraries_load(void);
+bool libraries_find(void *function, const char *library, const char *name);
 
 static inline uint32_t checksum(const void *bytes, int64_t count)
 {

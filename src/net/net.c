@@ -6,6 +6,7 @@
 #include "boot/job.h"
 #include "net/addresses.h"
 #include "net/libraries.h"
+#include "net/ofi/ofi.h"
 #include "net/tcp.h"
 
 #include <fcntl.h>
@@ -18,10 +19,10 @@
 
 struct net net;
 
-/* TCP is always opened, since only it can tell a stopped process from a dead host. */
-static const struct rail *const rails[] = {&tcp_rail};
-static bool is_wanted[ARRAY_LENGTH(rails)] = {true};
-static bool allows_shared_memory;
+/* TCP is always opened, since only it can tell a stopped process from a dead host. One fabric may join it. */
+static const struct rail *const rails[] = {&tcp_rail, &ofi_rail};
+static bool is_wanted[ARRAY_LENGTH(rails)];
+static bool allows_shared_memory, is_automatic;
 
 static const struct rail *open_rails[ARRAY_LENGTH(rails)];
 static int open_count;
@@ -33,7 +34,9 @@ static bool choose_transport(const char *name)
 {
     if (strcasecmp(name, "shm") == 0)
         return allows_shared_memory = true;
-    char known[64] = "shm";
+    if (strcasecmp(name, "auto") == 0)
+        return allows_shared_memory = is_automatic = true;
+    char known[64] = "auto, shm";
     for (size_t i = 0; i < ARRAY_LENGTH(rails); i++) {
         if (strcasecmp(name, rails[i]->name) == 0)
             return is_wanted[i] = true;
@@ -54,6 +57,14 @@ bool net_check_settings(void)
 bool net_allows_shared_memory(void)
 {
     return allows_shared_memory;
+}
+
+bool net_was_asked_for(const struct rail *rail)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(rails); i++)
+        if (rails[i] == rail)
+            return is_wanted[i];
+    return false;
 }
 
 /* One boot of one kernel, and one network namespace in it. Without /proc, the host's name has to do. */
@@ -77,6 +88,28 @@ static void close_rails(void)
         open_rails[--open_count]->close();
 }
 
+static bool open_rail(const struct rail *rail)
+{
+    if (!rail->open(&net.card)) {
+        rail->close();
+        return false;
+    }
+    open_rails[open_count++] = rail;
+    return true;
+}
+
+/* The ranks of a job most likely fail alike, so one speaks for all. */
+static void open_fabric(void)
+{
+    const struct rail *fabric = NULL;
+    for (size_t i = 1; i < ARRAY_LENGTH(rails) && !fabric; i++)
+        fabric = is_wanted[i] ? rails[i] : NULL;
+    if (!fabric && is_automatic && ofi_has_hardware())
+        fabric = &ofi_rail;
+    if (fabric && !open_rail(fabric) && job.rank == 0)
+        say("cannot open the %s rail, so TCP is used instead: %s", fabric->name, explanation());
+}
+
 bool net_open(const struct link_handlers *handlers)
 {
     if (!libraries_load())
@@ -89,15 +122,9 @@ bool net_open(const struct link_handlers *handlers)
     net.card = (struct card){0};
     gethostname(net.card.host, sizeof net.card.host - 1);
     net.card.network = identify_network();
-    for (size_t i = 0; i < ARRAY_LENGTH(rails); i++) {
-        if (!is_wanted[i])
-            continue;
-        open_rails[open_count++] = rails[i];
-        if (!rails[i]->open(&net.card)) {
-            close_rails();
-            return false;
-        }
-    }
+    if (!open_rail(&tcp_rail))
+        return false;
+    open_fabric();
     return net.is_open = true;
 }
 

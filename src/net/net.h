@@ -18,6 +18,9 @@ bool net_check_settings(void);
 /* Whether FERRY_TRANSPORTS lets ranks on one host share memory. */
 bool net_allows_shared_memory(void);
 
+/* Whether FERRY_TRANSPORTS names the rail, and does not merely leave the choice to Ferry. */
+bool net_was_asked_for(const struct rail *rail);
+
 /* Starts listening, and fills in the card. Explains a failure and returns false. */
 bool net_open(const struct link_handlers *handlers);
 

@@ -313,7 +313,8 @@ static bool has_left(const struct link *link)
 {
     bool is_refused = false;
     for (int i = 0; i < link->path_count; i++)
-        is_refused |= link->paths[i]->was_refused && link->paths[i]->was_up == link->was_up;
+        is_refused |= link->paths[i]->was_refused &&
+                      (link->paths[i]->was_up == link->was_up || link->paths[i]->class == PATH_DIRECT);
     return link->host->is_closing && is_refused &&
            link->out_of_reach_for >= min64(link->was_up ? 5 * SECOND : SECOND, link->host->peer_timeout);
 }

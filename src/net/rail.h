@@ -90,6 +90,7 @@ void link_add_path(struct link *link, struct path *path);
 void path_on_up(struct path *path);
 /* The link hangs up. `trouble` must last; `is_refusal` says that the host answered and nothing listens there. */
 void path_on_down(struct path *path, const char *trouble, bool is_refusal);
+/* Any of a rail's operations may call this one. */
 void path_on_completion(struct path *path);
 void path_on_room(struct path *path);
 /* Has the link find out whether a path that is up still works. */
