@@ -8,9 +8,9 @@ target_include_directories(redirection PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 # The loader puts it in every program that mpiexec starts, so it can have no sanitizer.
 add_library(redirect MODULE redirect/audit.c redirect/libraries.c)
 target_include_directories(redirect PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(redirect PRIVATE -fno-sanitize=all)
-target_link_libraries(redirect PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(redirect PROPERTIES PREFIX "" LINK_OPTIONS "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry)
+target_compile_options(redirect PRIVATE -fno-sanitize=all -ffreestanding -fno-stack-protector)
+set_target_properties(redirect PROPERTIES PREFIX "" LINK_OPTIONS "-nostdlib;LINKER:--no-undefined"
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry)
 install(TARGETS redirect DESTINATION lib/ferry)
 
 foreach(tool mpiexec ferry-info)

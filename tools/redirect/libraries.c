@@ -1,6 +1,6 @@
 #include "libraries.h"
 
-#include "base/compiler.h"
+#include "bare.h"
 
 static const struct library libraries[] = {
     {"libmpi_abi.so.1", FAMILY_STANDARD, "libmpi_abi.so.1"},
@@ -21,21 +21,10 @@ static const struct library libraries[] = {
     {"libmpi_cxx.so.40", FAMILY_OPEN_MPI},
 };
 
-const char *file_name_after(const char *path, const char *prefix)
-{
-    const char *name = path;
-    for (; *path; path++)
-        name = *path == '/' ? path + 1 : name;
-    for (; *prefix; prefix++)
-        if (*name++ != *prefix)
-            return NULL;
-    return name;
-}
-
 const struct library *library_named(const char *path)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(libraries); i++) {
-        const char *rest = file_name_after(path, libraries[i].name);
+        const char *rest = bare_after(bare_file_name(path), libraries[i].name);
         if (rest && (*rest == '\0' || *rest == '.'))
             return &libraries[i];
     }

@@ -15,7 +15,3 @@ struct library {
 
 /* Takes a name or a path, which may go on with minor versions. Returns NULL for any other library. */
 const struct library *library_named(const char *path);
-
-/* Returns the rest of a file name that starts with `prefix`, or NULL. It goes byte by byte: an audit module has a libc
- * of its own, whose string functions read ahead, and valgrind does not know to excuse them. */
-const char *file_name_after(const char *path, const char *prefix);
