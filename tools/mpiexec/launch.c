@@ -38,6 +38,9 @@ static void redirect(struct child *child)
     child->redirection = redirect_assignment(present ? strchr(present, '=') + 1 : NULL);
     if (child->redirection)
         variables_set(&child->environment, child->redirection);
+    /* With any audit module, the clean-up that valgrind asks of glibc frees memory of the loader's. */
+    if (!child->environment.items[variables_find(&child->environment, "VALGRIND_OPTS=")])
+        variables_set(&child->environment, "VALGRIND_OPTS=--run-libc-freeres=no");
 }
 
 static void make_environment(struct child *child, int rank)
