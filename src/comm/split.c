@@ -18,21 +18,43 @@ static int compare_wishes(const void *first, const void *second)
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->rank - b->rank;
 }
 
-/* Finds those of comm->remote who wish for the same color, in the order of their keys. */
-static int gather_group(struct comm *comm, struct wish own, struct group **group)
+/* Among a few ranks, malloc and qsort would take longer than the messages. */
+enum { FEW_RANKS = 16 };
+
+static void sort_wishes(struct wish *wishes, int count)
 {
-    int all = comm->remote->size, size = 0;
-    struct wish *wishes = must_reallocate(NULL, all * (sizeof own + sizeof(int)));
-    int *ranks = (int *)(wishes + all);
-    int error = ferry_allgather(&own, sizeof own, type_byte, wishes, sizeof own, type_byte, comm, COLL_BLOCKING, NULL);
-    for (int rank = 0; rank < all && !error && own.color != NO_COLOR; rank++)
-        if (wishes[rank].color == own.color)
+    if (count > FEW_RANKS) {
+        qsort(wishes, count, sizeof *wishes, compare_wishes);
+        return;
+    }
+    for (int i = 1; i < count; i++) {
+        struct wish wish = wishes[i];
+        int place = i;
+        for (; place > 0 && wishes[place - 1].key > wish.key; place--)
+            wishes[place] = wishes[place - 1];
+        wishes[place] = wish;
+    }
+}
+
+/* Finds those of comm->remote who wish for the same color, in the order of their keys. */
+static int gather_group(struct comm *comm, const struct wish *own, struct group **group)
+{
+    struct wish few_wishes[FEW_RANKS], *wishes = few_wishes;
+    int few_processes[FEW_RANKS], *processes = few_processes, all = comm->remote->size, size = 0;
+    if (all > FEW_RANKS) {
+        wishes = must_reallocate(NULL, all * (sizeof *wishes + sizeof *processes));
+        processes = (int *)(wishes + all);
+    }
+    int error = ferry_allgather(own, sizeof *own, type_byte, wishes, sizeof *own, type_byte, comm, COLL_BLOCKING, NULL);
+    for (int rank = 0; rank < all && !error && own->color != NO_COLOR; rank++)
+        if (wishes[rank].color == own->color)
             wishes[size++] = wishes[rank];
-    qsort(wishes, size, sizeof own, compare_wishes);
+    sort_wishes(wishes, size);
     for (int i = 0; i < size; i++)
-        ranks[i] = wishes[i].rank;
-    *group = group_select(comm->remote, ranks, size);
-    free(wishes);
+        processes[i] = group_process(comm->remote, wishes[i].rank);
+    *group = group_inherit(group_from_list(processes, size), comm->remote);
+    if (all > FEW_RANKS)
+        free(wishes);
     return error;
 }
 
@@ -41,9 +63,9 @@ int comm_split(struct comm *comm, uint64_t color, int key, struct comm **newcomm
     uint64_t context = context_derive(comm, color);
     struct wish own = {color, key, comm->rank};
     struct group *local = NULL, *remote;
-    int error = gather_group(comm, own, &remote);
+    int error = gather_group(comm, &own, &remote);
     if (!error && comm_is_inter(comm))
-        error = gather_group(comm->local_comm, own, &local);
+        error = gather_group(comm->local_comm, &own, &local);
     if (!error && remote->size > 0)
         *newcomm = comm_create(local ? local : remote, remote, context, comm);
     object_release(local);

@@ -1,5 +1,6 @@
 // run: 1
 // run: 5
+// run: 18
 // run: 4 mpich
 /* Every way to make an intracommunicator. */
 #include "check.h"
@@ -19,8 +20,9 @@ static void check_members(MPI_Comm comm, const int *expected, int count)
 static int draw_colors(uint64_t seed, int *color, int *key, int *members)
 {
     int colors[64], keys[64], count = 0;
+    bool has_one_color = seed % 4 == 0;
     for (int i = 0; i < ranks; i++) {
-        colors[i] = (int)random_below(&seed, 3);
+        colors[i] = has_one_color ? 1 : (int)random_below(&seed, 3);
         keys[i] = (int)random_below(&seed, 4) - 2;
     }
     for (int wanted = -2; wanted < 2; wanted++)
@@ -56,6 +58,8 @@ static void many_live_at_once(void)
     enum { COUNT = 100000 };
     static MPI_Comm comms[COUNT];
     MPI_Request request;
+    if (ranks > 5)
+        return;
     for (int i = 0; i < COUNT; i++)
         MPI_Comm_dup(i ? comms[i / 2] : WORLD, &comms[i]);
     for (int i = 0; i < COUNT; i += 97) {
