@@ -17,19 +17,23 @@ struct notice {
 
 static struct list notices = LIST_INIT(notices);
 
-static void tell_group(const struct comm *comm, const struct group *group)
+static void tell_group(const struct group *group, struct packet packet)
 {
     for (int rank = 0; rank < group->size; rank++)
         if (rank != group->rank)
-            outbox_send_control(peer_of(group_process(group, rank)),
-                                (struct packet){.words = {comm->context}, .kind = PACKET_REVOKE}, NULL, 0);
+            outbox_send_control(peer_of(group_process(group, rank)), packet, NULL, 0);
+}
+
+void comm_tell_members(const struct comm *comm, struct packet packet)
+{
+    tell_group(comm->local, packet);
+    if (comm_is_inter(comm))
+        tell_group(comm->remote, packet);
 }
 
 static void tell_members(const struct comm *comm)
 {
-    tell_group(comm, comm->local);
-    if (comm_is_inter(comm))
-        tell_group(comm, comm->remote);
+    comm_tell_members(comm, (struct packet){.words = {comm->context}, .kind = PACKET_REVOKE});
 }
 
 static bool review_notices(struct task *task)

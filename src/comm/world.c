@@ -128,15 +128,6 @@ int ferry_is_thread_main(int *flag)
     return MPI_SUCCESS;
 }
 
-int ferry_abort(struct comm *comm, int errorcode)
-{
-    say("the program called MPI_Abort with code %d", errorcode);
-    /* Under --survive, a rank that aborts only itself dies like any other. */
-    if (failures.are_announced && comm && comm != comm_world && !comm_is_inter(comm) && comm->local->size == 1)
-        job.launcher = NULL;
-    job_abort(errorcode);
-}
-
 /* Returns NULL for a keyval that is not predefined. */
 static int *predefined_attribute(int keyval)
 {

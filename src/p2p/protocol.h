@@ -23,6 +23,7 @@ enum packet_kind {
     PACKET_REFUSE,     /* no credit is coming for now */
     PACKET_REVOKE,     /* words: the context */
     PACKET_OBITUARY,   /* words: a rank of this job that has failed */
+    PACKET_ABORT,      /* words: the exit code */
     PACKET_STANDSTILL, /* the token of diag/stuck/detect.c */
     PACKET_RANK_STATE, /* words: the offset of this piece of a struct rank_state */
     /* rma/wire.h describes these. */

@@ -22,6 +22,12 @@ class Scenes(unittest.TestCase):
                     self.assertEqual((result.returncode, result.stdout), (0, "done\n" * 2), result.stderr)
                     self.assertRegex(result.stderr, r"mpiexec: rank 1 .*; the others carry on")
 
+    def test_abort_ends_only_the_members(self):
+        for transport, env in TRANSPORTS.items():
+            with self.subTest(transport):
+                result = self.play("pair", "--survive", env=env)
+                self.assertEqual((result.returncode, result.stdout), (0, "done\n"), result.stderr)
+
     def test_a_launcher_that_says_nothing(self):
         """The shell outlives the victim, and holds its place until the survivors have finished."""
         script = '"$0" wildcards && touch "$1/$FERRY_RANK"; until [ -e "$1/0" -a -e "$1/2" ]; do sleep 0.05; done'

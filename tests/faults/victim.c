@@ -104,13 +104,30 @@ static void abort_self(void)
     CHECK_ERROR(MPI_Barrier(WORLD), MPIX_ERR_PROC_FAILED, "exited with code 3");
 }
 
+static void abort_pair(void)
+{
+    MPI_Comm pair;
+    MPI_Group world, group;
+    MPI_Comm_group(WORLD, &world);
+    MPI_Group_excl(world, 1, &(int){0}, &group);
+    MPI_Comm_create(WORLD, group, &pair);
+    MPI_Group_free(&group);
+    MPI_Group_free(&world);
+    if (rank == VICTIM)
+        MPI_Abort(pair, 3);
+    if (rank == 2)
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK_ERROR(MPI_Recv(NULL, 0, MPI_INT, 2, 0, WORLD, MPI_STATUS_IGNORE), MPIX_ERR_PROC_FAILED, "exited with code 3");
+}
+
 int main(int argc, char **argv)
 {
     const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"transfers", transfers},  {"wildcards", wildcards}, {"fatal", fatal},
-                  {"early", early_finalize}, {"abort", abort_self},    {"finalize", die_after_barrier}};
+    } scenes[] = {{"transfers", transfers},       {"wildcards", wildcards},  {"fatal", fatal},
+                  {"pair", abort_pair},           {"early", early_finalize}, {"abort", abort_self},
+                  {"finalize", die_after_barrier}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
