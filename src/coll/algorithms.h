@@ -1,7 +1,9 @@
-/* What collectives are made of. Each adds steps among the schedule's present team, and ends with a fence. */
+/* What collectives are made of. Each adds steps among the schedule's present team, and leaves no transfer open. */
 #pragma once
 #include "coll/choice.h"
 #include "object/error.h"
+
+void add_flat_barrier(struct schedule *schedule);
 
 void add_bcast(struct schedule *schedule, struct data data, int root);
 void add_bcast_by(struct schedule *schedule, enum algorithm algorithm, struct data data, int root);
@@ -29,6 +31,9 @@ void add_direct_reduction(struct schedule *schedule, struct data own, struct dat
 /* Leaves this rank's part of the reduction in `result`. `work` is a buffer like `own`'s, and may be it. */
 void add_halving_reduce_scatter(struct schedule *schedule, const struct partition *own, void *work, struct data result);
 void add_direct_reduce_scatter(struct schedule *schedule, const struct partition *own, struct data result);
+
+/* Returns false, on all ranks alike, where it does not apply. */
+bool try_allreduce_on_boards(struct schedule *schedule, struct data own, struct data result);
 
 /* The first ranks of an intercommunicator's two sides swap data. Others do nothing. */
 void add_swap_of_leaders(struct schedule *schedule, struct data out, struct data in);

@@ -17,8 +17,10 @@ ALWAYS_INLINE void add_swap_and_combine(struct schedule *schedule, const struct 
 static void add_pair_allreduce(struct schedule *schedule, struct data own, struct data result)
 {
     int64_t done = 0, segment = own.count;
-    if (data_bytes(own) > PAIR_SEGMENT && team_shares_host(&schedule->team))
+    if (data_bytes(own) > PAIR_SEGMENT && team_shares_host(&schedule->team)) {
         segment = max64(PAIR_SEGMENT / own.type->size, 1);
+        schedule_sign(schedule, (own.count - 1) / segment);
+    }
     do {
         struct data piece = data_slice(result, done, min64(segment, own.count - done));
         add_swap_and_combine(schedule, &piece, data_slice(own, done, 0).buffer, 1 - schedule->team.rank);
@@ -61,6 +63,8 @@ static void add_doubling_allreduce(struct schedule *schedule, struct data own, s
 static void add_halving_allreduce(struct schedule *schedule, struct data own, struct data result)
 {
     const struct team *team = &schedule->team;
+    if (try_allreduce_on_boards(schedule, own, result))
+        return;
     struct partition parts = even_partition(own, team->size), results = even_partition(result, team->size);
     add_halving_reduce_scatter(schedule, &parts, result.buffer, part_at(&results, team->rank));
     add_doubling_allgather(schedule, &results, -1);

@@ -7,7 +7,7 @@ static void add_arrival(struct schedule *schedule)
     add_gather(schedule, no_data(), no_data(), 0);
 }
 
-static void add_flat_barrier(struct schedule *schedule)
+void add_flat_barrier(struct schedule *schedule)
 {
     const struct team *team = &schedule->team;
     enum algorithm algorithm = choose_algorithm(schedule, COLL_BARRIER, 0);

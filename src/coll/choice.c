@@ -79,7 +79,7 @@ static enum algorithm for_crowd(enum coll_kind kind, int size, int64_t bytes)
     switch (kind) {
     case COLL_BARRIER:
     case COLL_ALLREDUCE:
-        return bytes <= 16 * KIB ? STAR : HALVING;
+        return size <= 4 && bytes <= 256 ? DIRECT : bytes <= 64 * KIB ? STAR : HALVING;
     case COLL_REDUCE:
         return bytes <= 16 * KIB ? DIRECT : TREE;
     case COLL_ALLGATHER:
@@ -111,19 +111,24 @@ static enum algorithm forced_algorithm(void)
     return forced;
 }
 
-enum algorithm choose_algorithm(struct schedule *schedule, enum coll_kind kind, int64_t bytes)
+static NOINLINE enum algorithm choose_among_several(struct schedule *schedule, enum coll_kind kind, int64_t bytes)
 {
     const struct team *team = &schedule->team;
     enum algorithm algorithm = forced_algorithm();
-    if (unlikely(algorithms_of[kind] & ONLY(algorithm)) && team->size > 1)
-        return algorithm;
-    /* Across a network, halving spares two ranks half of the arithmetic. */
-    if (team->size == 1 || (team->size == 2 && (team_shares_host(team) || bytes <= 64 * KIB || kind != COLL_ALLREDUCE)))
-        return kind == COLL_SCAN ? CHAIN : DIRECT;
-    algorithm = team->spread == ON_CROWDED_HOST ? for_crowd(kind, team->size, bytes) : cheapest(schedule, kind, bytes);
-    /* Only a choice that all ranks make, before their first message, can go in the tag. */
-    if (!schedule->has_chosen && !team->members && team->lane == LANE_COLLECTIVE && schedule->tag >= 0)
-        schedule->tag |= (int)(algorithm % 4) << TAG_ALGORITHM_SHIFT;
-    schedule->has_chosen = true;
+    if (!(algorithms_of[kind] & ONLY(algorithm)))
+        algorithm =
+            team->spread == ON_CROWDED_HOST ? for_crowd(kind, team->size, bytes) : cheapest(schedule, kind, bytes);
+    schedule_sign(schedule, algorithm);
     return algorithm;
+}
+
+enum algorithm choose_algorithm(struct schedule *schedule, enum coll_kind kind, int64_t bytes)
+{
+    const struct team *team = &schedule->team;
+    /* Across a network, halving spares two ranks half of the arithmetic. */
+    bool is_obvious = team->size == 2 && forced_algorithm() == ALGORITHM_COUNT &&
+                      (team_shares_host(team) || bytes <= 64 * KIB || kind != COLL_ALLREDUCE);
+    if (is_obvious || team->size == 1)
+        return kind == COLL_SCAN ? CHAIN : DIRECT;
+    return choose_among_several(schedule, kind, bytes);
 }

@@ -15,5 +15,15 @@ enum algorithm {
 
 #define CHAIN_SEGMENT (64 * KIB)
 
+/* Puts the low bits of something that follows from the size in the tag. Only the first call counts, and only where all
+ * ranks make it, before their first message. */
+static inline void schedule_sign(struct schedule *schedule, int64_t choice)
+{
+    const struct team *team = &schedule->team;
+    if (!schedule->has_chosen && !team->members && team->lane == LANE_COLLECTIVE && schedule->tag >= 0)
+        schedule->tag |= (int)(choice % 4) << TAG_ALGORITHM_SHIFT;
+    schedule->has_chosen = true;
+}
+
 /* `bytes` is the size of a rank's block where the collective has blocks, and otherwise of all the data. */
 enum algorithm choose_algorithm(struct schedule *schedule, enum coll_kind kind, int64_t bytes);

@@ -54,8 +54,8 @@ static int explain_signature(const struct schedule *schedule)
                     "the ranks of %s disagree on the operation of %s: this one gave %s, and rank %d another", label,
                     name, schedule->op->name, rank);
     return fail(MPI_ERR_NOT_SAME,
-                "the ranks of %s disagree on the size of %s: rank %d's count and datatype led it to another algorithm",
-                label, name, rank);
+                "the ranks of %s disagree on the size of %s: rank %d's count and datatype led it to other steps", label,
+                name, rank);
 }
 
 int schedule_explain_error(const struct schedule *schedule)

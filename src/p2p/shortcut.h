@@ -9,16 +9,35 @@
 
 #define SHORTCUT_LIMIT (8 * KIB)
 
-/* Returns the record if it is next, whole, and of just that size. May wait a moment for it, and keeps the lock. */
+/* A rank that is given its turn runs with cold caches and predictors, so a look at one ring costs far less than a
+ * round of progress. It also leaves the other rings' messages where they are until their receives come. */
+enum { SHORTCUT_YIELDS = 4 };
+
+static inline const struct slot *shortcut_linger(struct peer *peer, const struct envelope *envelope)
+{
+    const struct slot *slot = NULL;
+    if (!list_is_empty(&busy_peers))
+        return NULL;
+    for (int spins = 4 * crowding_spins(); spins > 0 && !slot && !lock_is_wanted(); spins--)
+        slot = ring_peek(&peer->channel.reader);
+    for (int yields = 0; !slot && segment.is_crowded && yields < SHORTCUT_YIELDS; yields++) {
+        crowding_yield();
+        /* Another thread may have read the ring meanwhile. */
+        if (!channel_is_open(&peer->channel) || unexpected_find(envelope))
+            return NULL;
+        slot = ring_peek(&peer->channel.reader);
+    }
+    return slot;
+}
+
+/* Returns the record if it is next, whole, and of just that size. To linger may release the lock. */
 ALWAYS_INLINE const struct slot *shortcut_find(struct peer *peer, struct envelope envelope, int64_t bytes, bool lingers)
 {
     if (!channel_is_open(&peer->channel) || bytes > SHORTCUT_LIMIT || unexpected_find(&envelope))
         return NULL;
-    const struct slot *slot;
-    for (int spins = lingers && list_is_empty(&busy_peers) ? 4 * crowding_spins() : 0;
-         !(slot = ring_peek(&peer->channel.reader)); spins--)
-        if (spins <= 0 || lock_is_wanted())
-            return NULL;
+    const struct slot *slot = ring_peek(&peer->channel.reader);
+    if (!slot && !(lingers && (slot = shortcut_linger(peer, &envelope))))
+        return NULL;
     const struct packet *packet = &slot->packet;
     return packet->kind == PACKET_EAGER && packet->envelope.context == envelope.context &&
                    packet->envelope.source == envelope.source && packet->envelope.tag == envelope.tag &&

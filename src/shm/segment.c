@@ -39,7 +39,7 @@ static void lay_out(int ranks)
     segment.ring_size = ring_size(segment.ring_slots);
     segment.rings_at = round_up((int64_t)sizeof(struct area) + round_up(ranks, 64) / 8, FALSE_SHARING_RANGE);
     segment.fragments_at = round_up((int64_t)(segment.rings_at + ranks * segment.ring_size), PAGE);
-    segment.area_size = segment.fragments_at + FRAGMENT_SPACE;
+    segment.area_size = segment.fragments_at + FRAGMENT_SPACE + BOARD_SPACE;
     segment.size = segment.areas_at + ranks * segment.area_size;
 }
 

@@ -1,6 +1,6 @@
 /* The sparse block of memory that the ranks of a job share on one host. It has an area for each rank:
  *
- *   struct area | knocks | the rings that the rank reads, one for each writer | the rank's fragments
+ *   struct area | knocks | the rings that the rank reads, one for each writer | the rank's fragments | its board
  *
  * All zeros is a valid state, so a rank may be written to before it has arrived. */
 #pragma once
@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-enum { FRAGMENT_SPACE = 16 << 20 };
+enum { FRAGMENT_SPACE = 16 << 20, BOARD_SPACE = 256 << 10 };
 
 struct area {
     /* Every sender reads this line, and it changes only when the owner sleeps. */
@@ -61,4 +61,10 @@ static inline struct ring *area_ring(struct area *reader, int writer)
 static inline char *area_fragments(struct area *area)
 {
     return (char *)area + segment.fragments_at;
+}
+
+/* Where neighbours reduce their data together. */
+static inline char *area_board(struct area *area)
+{
+    return area_fragments(area) + FRAGMENT_SPACE;
 }

@@ -50,7 +50,7 @@ static void neighbours_in_a_grid(void)
 
 static void same_bits_everywhere(void)
 {
-    enum { MOST = 40000 };
+    enum { MOST = 400000 };
     static double own[MOST], sum[MOST], first[MOST];
     uint64_t seed = rank;
     for (int i = 0; i < MOST; i++)
@@ -62,6 +62,24 @@ static void same_bits_everywhere(void)
         MPI_Allreduce(own, sum, count, MPI_DOUBLE, MPI_SUM, WORLD);
         CHECK(memcmp((void *)sum, (void *)first, count * sizeof *sum) == 0);
     }
+}
+
+/* A type with gaps cannot be reduced in shared memory, and must come to the same bits by messages. */
+static void same_bits_by_messages(void)
+{
+    enum { COUNT = 200000 };
+    static double packed[COUNT], spaced[COUNT][2];
+    uint64_t seed = rank;
+    MPI_Datatype type;
+    MPI_Type_create_resized(MPI_DOUBLE, 0, sizeof *spaced, &type);
+    MPI_Type_commit(&type);
+    for (int i = 0; i < COUNT; i++)
+        packed[i] = spaced[i][0] = 1e9 / (double)(1 + random_below(&seed, 1000000));
+    MPI_Allreduce(MPI_IN_PLACE, packed, COUNT, MPI_DOUBLE, MPI_SUM, WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, spaced, COUNT, type, MPI_SUM, WORLD);
+    for (int i = 0; i < COUNT; i++)
+        CHECK(packed[i] == spaced[i][0]);
+    MPI_Type_free(&type);
 }
 
 static void many_at_once(void)
@@ -104,4 +122,4 @@ static void progress_while_computing(void)
     CHECK_EQUAL(values[COUNT - 1], ranks);
 }
 
-TEST_MAIN(neighbours_in_a_grid, same_bits_everywhere, many_at_once, progress_while_computing)
+TEST_MAIN(neighbours_in_a_grid, same_bits_everywhere, same_bits_by_messages, many_at_once, progress_while_computing)

@@ -58,6 +58,16 @@ static void on_large_size(void)
     free(sum);
 }
 
+/* The first pieces are alike. */
+static void on_number_of_pieces(void)
+{
+    enum { PIECE = 64 << 10 };
+    unsigned char *data = patterned(2 * (size_t)PIECE, rank);
+    CHECK_ERROR(MPI_Allreduce(MPI_IN_PLACE, data, PIECE << rank, MPI_BYTE, MPI_BOR, comm), MPI_ERR_NOT_SAME,
+                "size of MPI_Allreduce");
+    free(data);
+}
+
 static void bad_arguments(void)
 {
     int values[2] = {0}, counts[2] = {1, -1};
@@ -77,4 +87,5 @@ static void still_works(void)
     MPI_Comm_free(&comm);
 }
 
-TEST_MAIN(set_up, on_kind, on_operation_while_testing, on_root, on_size, on_large_size, bad_arguments, still_works)
+TEST_MAIN(set_up, on_kind, on_operation_while_testing, on_root, on_size, on_large_size, on_number_of_pieces,
+          bad_arguments, still_works)
