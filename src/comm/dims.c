@@ -35,8 +35,16 @@ static int64_t power(int base, int exponent)
     return result;
 }
 
-/* Tries each way to make `rest` from the factors at `place` and after. Of two with one spread, that whose ends
- * are larger wins, since their ratio is smaller. */
+/* Of two with one spread, that whose small factors are larger is nearer to a cube. */
+static bool beats_best(const struct search *search)
+{
+    int place = search->count - 1, spread = search->factors[0] - search->factors[place];
+    while (place > 0 && search->factors[place] == search->best[place])
+        place--;
+    return spread != search->best_spread ? spread < search->best_spread : search->factors[place] > search->best[place];
+}
+
+/* Tries each way to make `rest` from the factors at `place` and after. */
 static void extend(struct search *search, int place, int rest)
 {
     int later = search->count - place - 1;
@@ -47,13 +55,12 @@ static void extend(struct search *search, int place, int rest)
         if (rest % factor != 0 || power(factor, later) < rest / factor)
             continue;
         search->factors[place] = factor;
-        int64_t least_to_win =
-            (int64_t)search->factors[0] - search->best_spread + (search->factors[0] == search->best[0]);
+        int64_t least_to_win = (int64_t)search->factors[0] - search->best_spread;
         if (least_to_win > 1 && power((int)least_to_win, later) > rest / factor)
             return;
         if (later > 0) {
             extend(search, place + 1, rest / factor);
-        } else if (factor >= least_to_win) {
+        } else if (beats_best(search)) {
             search->best_spread = search->factors[0] - factor;
             memcpy(search->best, search->factors, sizeof search->best);
         }

@@ -29,23 +29,24 @@ static int set_name(void *object, const char *name)
     return MPI_SUCCESS;
 }
 
-static int get_name(const void *object, char *name, int *length)
+static int get_name(const void *object, const char *null_name, char *name, int *length)
 {
     const struct scope *scope = object;
-    *length = copy_text(name, MPI_MAX_OBJECT_NAME, scope->name ? scope->name : "");
+    const char *text = scope ? scope->name : null_name;
+    *length = copy_text(name, MPI_MAX_OBJECT_NAME, text ? text : "");
     return MPI_SUCCESS;
 }
 
-#define NAME_FUNCTIONS(family)                                                    \
+#define NAME_FUNCTIONS(family, null)                                              \
     int ferry_##family##_set_name(struct family *object, const char *name)        \
     {                                                                             \
         return set_name(object, name);                                            \
     }                                                                             \
     int ferry_##family##_get_name(struct family *object, char *name, int *length) \
     {                                                                             \
-        return get_name(object, name, length);                                    \
+        return get_name(object, #null, name, length);                             \
     }
 
-NAME_FUNCTIONS(comm)
-NAME_FUNCTIONS(type)
-NAME_FUNCTIONS(win)
+NAME_FUNCTIONS(comm, MPI_COMM_NULL)
+NAME_FUNCTIONS(type, MPI_DATATYPE_NULL)
+NAME_FUNCTIONS(win, MPI_WIN_NULL)

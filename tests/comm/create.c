@@ -135,6 +135,13 @@ static void split_by_hardware(void)
     MPI_Info_free(&info);
 }
 
+static void the_null_handle_has_a_name(void)
+{
+    char name[MPI_MAX_OBJECT_NAME];
+    MPI_Comm_get_name(MPI_COMM_NULL, name, &(int){0});
+    CHECK(strcmp(name, "MPI_COMM_NULL") == 0);
+}
+
 static void bad_input_leaves_no_one_waiting(void)
 {
     MPI_Comm comm;
@@ -151,4 +158,4 @@ static void bad_input_leaves_no_one_waiting(void)
 }
 
 TEST_MAIN(all_constructors_agree, many_live_at_once, hints_are_kept_but_not_copied, split_by_hardware,
-          bad_input_leaves_no_one_waiting)
+          the_null_handle_has_a_name, bad_input_leaves_no_one_waiting)
