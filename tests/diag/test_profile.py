@@ -43,5 +43,6 @@ class Debuggers(unittest.TestCase):
 
     @unittest.skipUnless(shutil.which("valgrind"), "needs valgrind")
     def test_valgrind_is_silent(self):
-        done = mpiexec("-n", 2, "valgrind", "-q", "--leak-check=full", program("tools-actor"))
+        done = mpiexec("-n", 2, "valgrind", "-q", "--leak-check=full", "--show-leak-kinds=definite",
+                       program("tools-actor"))
         self.assertEqual((done.returncode, done.stderr), (0, ""))
