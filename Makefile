@@ -3,13 +3,13 @@ BUILD ?= build
 PREFIX ?= /usr/local
 OPTIONS ?=
 
-.PHONY: all library demo test install package clean configure
+.PHONY: all library demo test install package bench clean configure
 
 all library: configure
 	cmake --build $(BUILD) $(if $(filter library,$@),--target product)
 
 configure:
-	@cmake/install-packages $(if $(filter test,$(MAKECMDGOALS)),build test,build) $(filter package,$(MAKECMDGOALS))
+	@cmake/install-packages $(if $(filter test,$(MAKECMDGOALS)),build test,build) $(filter package bench,$(MAKECMDGOALS))
 	cmake -S . -B $(BUILD) -G Ninja $(OPTIONS)
 
 demo: configure
@@ -24,6 +24,13 @@ install: library
 
 package: library
 	cd $(BUILD) && cpack
+
+# BENCH goes to bench/compare.py: for example, BENCH="--rounds 1 --peers intel". A missed target is no error here.
+bench: library
+	python3 bench/compare.py --ferry $(BUILD) $(BENCH) | tee $(BUILD)/ratios.txt
+	python3 bench/compare.py --ferry $(BUILD) --cases bench/sizes.txt $(BENCH) | tee $(BUILD)/sizes.txt
+	python3 bench/plot.py ratios $(BUILD)/ratios.txt docs/ratios.svg
+	python3 bench/plot.py sizes $(BUILD)/sizes.txt docs/sizes.svg
 
 clean:
 	rm -rf $(BUILD)

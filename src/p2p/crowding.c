@@ -11,7 +11,11 @@ enum { SPINS = 512, SPINS_WHEN_SHARING = 8, SHARED_YIELDS_BEFORE_MOVING = 4 };
 #define TIME_BETWEEN_MOVES (200 * MICROSECOND)
 #define LONGEST_TIME_BETWEEN_MOVES (100 * MILLISECOND)
 
+#define LONG_YIELD (700 * MICROSECOND)
+enum { AVOIDANCE_PER_LONG_YIELD = 32 };
+
 _Atomic int crowding_spin_limit;
+int64_t crowding_avoid_yields_until;
 
 /* Of two ranks on one CPU, only one may leave. */
 static bool shares_cpu_with_senior(int cpu)
@@ -48,6 +52,13 @@ static void note_yield(int64_t duration, int64_t now)
     static int shared_streak;
     shortest = min64(shortest, duration);
     bool was_shared = duration > 2 * shortest + MICROSECOND / 2;
+    /* One long yield may be an accident. */
+    static int64_t suspicious_until;
+    if (duration > LONG_YIELD) {
+        int64_t end = now + min64(duration, 4 * LONG_YIELD) * AVOIDANCE_PER_LONG_YIELD;
+        crowding_avoid_yields_until = now < suspicious_until ? end : 0;
+        suspicious_until = max64(crowding_avoid_yields_until, now) + 4 * duration + 10 * LONG_YIELD;
+    }
     int cpu = was_shared ? sched_getcpu() : -1;
     shared_streak = was_shared ? (int)min64(shared_streak + 1, SHARED_YIELDS_BEFORE_MOVING) : 0;
     store_relaxed(&crowding_spin_limit, settings.spin_time == 0 ? 0 : was_shared ? SPINS_WHEN_SHARING : SPINS);

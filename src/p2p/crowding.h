@@ -12,5 +12,9 @@ static inline int crowding_spins(void)
     return load_relaxed(&crowding_spin_limit);
 }
 
+/* Until this time, a thread that wants the CPU would keep it for a whole time slice. One that sleeps gets it back as
+ * soon as it is woken, and one that yields does not, so a wait should spin a little and then sleep. */
+INTERNAL int64_t crowding_avoid_yields_until;
+
 /* Releases the lock meanwhile. */
 void crowding_yield(void);

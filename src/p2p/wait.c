@@ -12,6 +12,7 @@
 #include "p2p/rendezvous.h"
 #include "p2p/vigil.h"
 
+#define SPIN_BESIDE_A_HOG (20 * MICROSECOND)
 #define LULL_PERIOD (50 * MILLISECOND)
 enum { IDLE_TESTS_BEFORE_YIELD = 16 };
 
@@ -122,9 +123,11 @@ static bool poll(struct waiter *waiter)
             return false;
         if (holds_others_back && !lock_is_wanted() && spins++ < crowding_spins() / 4)
             continue;
-        if (holds_others_back || lock_is_wanted() || now - idle_since < settings.spin_time * MICROSECOND)
+        bool avoids_yields = now < crowding_avoid_yields_until;
+        int64_t patience = min64(settings.spin_time * MICROSECOND, avoids_yields ? SPIN_BESIDE_A_HOG : INT64_MAX);
+        if (holds_others_back || lock_is_wanted() || (now - idle_since < patience && !avoids_yields))
             crowding_yield();
-        else
+        else if (now - idle_since >= patience)
             sleep_as_poller(waiter, &sleeps);
     }
 }

@@ -9,6 +9,7 @@
 #include "generated/tools.h"
 #include "object/comm.h"
 #include "object/error.h"
+#include "p2p/lifetime.h"
 #include "type/op.h"
 
 #include <unistd.h>
@@ -127,6 +128,7 @@ static void end(void)
         return;
     set_counting(false);
     is_profiling = false;
+    p2p_flush(); /* A link that is still connecting has no transport yet. */
     char *entry = NULL, *entries = NULL;
     size_t entry_bytes = 0;
     FILE *out = open_memstream(&entry, &entry_bytes);
