@@ -162,7 +162,7 @@ def check_arguments(function: Function) -> list[str]:
     lines = check_handle(function, scope) if scope else []
     if function.has("missing"):
         return lines
-    if function.parameters and function.parameters[-1].handle in SCOPES and (handler := function.parameter("errhandler")):
+    if (handler := function.parameter("errhandler")) and function.parameters[-1].handle in SCOPES:
         scope, lines = handler, check_passed_handler(function, handler)
     if function.name.split("_")[1] in ("Neighbor", "Ineighbor"):
         lines += refuse("!comm_->topology", 'bad_topology("comm")')

@@ -84,7 +84,8 @@ def after_call(parameter: Parameter) -> list[str]:
         published = f"AS_HANDLE({HANDLES[kind]}, object_publish((struct object *){name}_, KIND_{kind.upper()}))"
         return [f"*{name} = {name}_ ? {published} : {null_handle(kind)};"]
     if parameter.direction == "free":
-        return ["if (!outcome) {", f"    object_close((struct object *){name}_);", f"    *{name} = {null_handle(kind)};", "}"]
+        closing = [f"object_close((struct object *){name}_);", f"*{name} = {null_handle(kind)};"]
+        return ["if (!outcome) {", *indented(closing), "}"]
     return []
 
 
@@ -95,7 +96,8 @@ def body(function: Function, index: int) -> list[str]:
     lines += [f"(void){each.name};" for each in function.parameters] * function.has("missing")
     lines.append("call_enter(&call, __builtin_return_address(0));")
     if function.has("tool"):
-        return lines + [f"return call_leave({'MPI_T_ERR_NOT_SUPPORTED' if function.has('missing') else worker_call(function)});"]
+        result = "MPI_T_ERR_NOT_SUPPORTED" if function.has("missing") else worker_call(function)
+        return lines + [f"return call_leave({result});"]
     is_about_files = function.has("file_errors") or any(each.kind == "file" for each in function.parameters)
     lines.append(f"struct scope *scope = {'&default_file_scope' if is_about_files else 'NULL'};")
     lines += check_arguments(function)
@@ -128,7 +130,8 @@ def conversions_source() -> str:
             to_int, from_int = f"{family}_{to_int}", f"{family}_{from_int}"
             lines += [f"#undef {prefix}{name}" for prefix in ("", "P") for name in (to_int, from_int)]
             lines += definition(f"EXPORT int P{to_int}({c_type} handle)", to_int, ["return (int)HANDLE_BITS(handle);"])
-            lines += definition(f"EXPORT {c_type} P{from_int}(int number)", from_int, [f"return AS_HANDLE({c_type}, number);"])
+            lines += definition(f"EXPORT {c_type} P{from_int}(int number)", from_int,
+                                [f"return AS_HANDLE({c_type}, number);"])
     return "\n".join(lines)
 
 

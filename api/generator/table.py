@@ -118,7 +118,8 @@ def parse_parameter(text: str) -> Parameter:
         raise ValueError(f"cannot read the parameter '{text}'")
     arguments = tuple(found["arguments"].split(", ")) if found["arguments"] else ()
     direction, words = found["direction"] or "", tuple(found["words"].split())
-    return Parameter(found["name"], found["kind"], direction, bool(found["optional"]), arguments, found["length"], words)
+    optional = bool(found["optional"])
+    return Parameter(found["name"], found["kind"], direction, optional, arguments, found["length"], words)
 
 
 def parse_function(entry: str, chapter: str) -> Function:

@@ -2,6 +2,7 @@
 
 #include "boot/job.h"
 #include "generated/environment.h"
+#include "generated/info.h"
 #include "object/error.h"
 #include "object/info.h"
 
@@ -73,6 +74,11 @@ int ferry_info_create_env(int argc, char **argv, struct info **info)
     if (argc < 0)
         return fail(MPI_ERR_ARG, "argc is %d, which is negative", argc);
     *info = info_copy(&info_env);
+    /* It must describe the same before MPI_Init as after. */
+    if (info_get(*info, "maxprocs")) {
+        ferry_info_delete(*info, "maxprocs");
+        ferry_info_delete(*info, "thread_level");
+    }
     describe_command(*info, argc, argv);
     return MPI_SUCCESS;
 }

@@ -37,20 +37,24 @@ static void do_nothing(void)
 {
 }
 
-EXTERNAL_NAMES(keep_narrow_attribute, mpi_dup_fn, MPI_DUP_FN);
-EXTERNAL_NAMES(drop_attribute, mpi_null_copy_fn, MPI_NULL_COPY_FN);
-EXTERNAL_NAMES(forget_attribute, mpi_null_delete_fn, MPI_NULL_DELETE_FN);
-EXTERNAL_NAMES(keep_attribute, mpi_comm_dup_fn, MPI_COMM_DUP_FN);
-EXTERNAL_NAMES(drop_attribute, mpi_comm_null_copy_fn, MPI_COMM_NULL_COPY_FN);
-EXTERNAL_NAMES(forget_attribute, mpi_comm_null_delete_fn, MPI_COMM_NULL_DELETE_FN);
-EXTERNAL_NAMES(keep_attribute, mpi_type_dup_fn, MPI_TYPE_DUP_FN);
-EXTERNAL_NAMES(drop_attribute, mpi_type_null_copy_fn, MPI_TYPE_NULL_COPY_FN);
-EXTERNAL_NAMES(forget_attribute, mpi_type_null_delete_fn, MPI_TYPE_NULL_DELETE_FN);
-EXTERNAL_NAMES(keep_attribute, mpi_win_dup_fn, MPI_WIN_DUP_FN);
-EXTERNAL_NAMES(drop_attribute, mpi_win_null_copy_fn, MPI_WIN_NULL_COPY_FN);
-EXTERNAL_NAMES(forget_attribute, mpi_win_null_delete_fn, MPI_WIN_NULL_DELETE_FN);
-EXTERNAL_NAMES(do_nothing, mpi_conversion_fn_null, MPI_CONVERSION_FN_NULL);
-EXTERNAL_NAMES(do_nothing, mpi_conversion_fn_null_c, MPI_CONVERSION_FN_NULL_C);
+#define BOTH_NAMES(target, lower, upper)              \
+    EXTERNAL_NAMES(target, mpi_##lower, MPI_##upper); \
+    EXTERNAL_NAMES(target, pmpi_##lower, PMPI_##upper)
+
+BOTH_NAMES(keep_narrow_attribute, dup_fn, DUP_FN);
+BOTH_NAMES(drop_attribute, null_copy_fn, NULL_COPY_FN);
+BOTH_NAMES(forget_attribute, null_delete_fn, NULL_DELETE_FN);
+BOTH_NAMES(keep_attribute, comm_dup_fn, COMM_DUP_FN);
+BOTH_NAMES(drop_attribute, comm_null_copy_fn, COMM_NULL_COPY_FN);
+BOTH_NAMES(forget_attribute, comm_null_delete_fn, COMM_NULL_DELETE_FN);
+BOTH_NAMES(keep_attribute, type_dup_fn, TYPE_DUP_FN);
+BOTH_NAMES(drop_attribute, type_null_copy_fn, TYPE_NULL_COPY_FN);
+BOTH_NAMES(forget_attribute, type_null_delete_fn, TYPE_NULL_DELETE_FN);
+BOTH_NAMES(keep_attribute, win_dup_fn, WIN_DUP_FN);
+BOTH_NAMES(drop_attribute, win_null_copy_fn, WIN_NULL_COPY_FN);
+BOTH_NAMES(forget_attribute, win_null_delete_fn, WIN_NULL_DELETE_FN);
+BOTH_NAMES(do_nothing, conversion_fn_null, CONVERSION_FN_NULL);
+BOTH_NAMES(do_nothing, conversion_fn_null_c, CONVERSION_FN_NULL_C);
 
 MPICH_PROCEDURE(keep_attribute, mpi_f08_callbacks, mpi_comm_dup_fn);
 MPICH_PROCEDURE(drop_attribute, mpi_f08_callbacks, mpi_comm_null_copy_fn);
@@ -65,8 +69,7 @@ MPICH_PROCEDURE(do_nothing, mpi_f08_callbacks, mpi_conversion_fn_null);
 MPICH_PROCEDURE(do_nothing, mpi_f08_callbacks, mpi_conversion_fn_null_c);
 
 /* The call alone tells the compiler that the argument may have changed. */
-EXTERNAL_NAMES(do_nothing, mpi_f_sync_reg, MPI_F_SYNC_REG);
-EXTERNAL_NAMES(do_nothing, pmpi_f_sync_reg, PMPI_F_SYNC_REG);
+BOTH_NAMES(do_nothing, f_sync_reg, F_SYNC_REG);
 MPICH_SYMBOL(do_nothing, mpi_f_sync_reg_f08ts_);
 MPICH_SYMBOL(do_nothing, pmpir_f_sync_reg_f08ts_);
 

@@ -88,6 +88,6 @@ int ferry_file_get_info(struct file *fh, struct info **info_used)
     for (int way = READING; way <= WRITING; way++)
         info_set(info, buffering_keys[way], buffering_words[hints->buffering[way]]);
     if (strlen(fh->storage.path) < MPI_MAX_INFO_VAL)
-        info_set(info, "filename", fh->storage.path);
+        info_set(info, "filename", fh->storage.path + fh->storage.given_at);
     return MPI_SUCCESS;
 }

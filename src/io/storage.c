@@ -95,6 +95,7 @@ static void make_path_absolute(struct storage *storage)
     if (directory && asprintf(&path, "%s/%s", directory, storage->path) >= 0) {
         free(storage->path);
         storage->path = path;
+        storage->given_at = strlen(directory) + 1;
     }
     free(directory);
 }

@@ -10,6 +10,7 @@ enum io_direction { READING, WRITING };
 struct storage {
     int fd;
     char *path;
+    size_t given_at;          /* where the name that the user gave starts in `path` */
     bool is_local;            /* on this host's own disks or in its memory, where small calls are cheap */
     pthread_mutex_t in_range; /* a record lock keeps out other processes, and this the other threads */
 };

@@ -80,9 +80,7 @@ AT_LOAD void predefine(void)
         if (type_commit(type))
             die("out of memory for the predefined datatypes");
     }
-#ifdef FERRY_MPICH_ABI
     types[NUMBER_LB].has_lb_marker = types[NUMBER_UB].has_ub_marker = true;
-#endif
 }
 
 static bool is_integer(const struct type *type)

@@ -34,21 +34,15 @@ static void put_array(FILE *stream, struct counts counts, int64_t count)
         put(stream, (int64_t)((uint64_t)counts_at(counts, i) - (i > 0 ? counts_at(counts, i - 1) : 0)));
 }
 
-/* MPI_LB and MPI_UB, which one ABI lacks, go as the empty types that they are. */
-static bool goes_by_number(const struct type *type)
-{
-    return object_is_predefined(type) && type->size > 0;
-}
-
 static void put_reference(FILE *stream, const struct type *type)
 {
-    put(stream, goes_by_number(type) ? type->number : -type->serial_index);
+    put(stream, object_is_predefined(type) ? type->number : -type->serial_index);
 }
 
 static void put_type(FILE *stream, struct type *type, int64_t *listed)
 {
     const struct shape *shape = &type->shape;
-    if (goes_by_number(type) || type->serial_index)
+    if (object_is_predefined(type) || type->serial_index)
         return;
     for (int64_t i = 0; i < shape_type_count(shape); i++)
         put_type(stream, shape_child(shape, i), listed);

@@ -64,6 +64,7 @@ static void environment_is_described(void)
     snprintf(size, sizeof size, "%d", ranks);
     MPI_Info_create_env(3, (char *[]){"solver", "-n", "5", NULL}, &info);
     CHECK(has(info, "command", "solver") && has(info, "argv", "-n 5") && has(MPI_INFO_ENV, "maxprocs", size));
+    CHECK(!has(info, "maxprocs", size));
     MPI_Info_free(&info);
     MPI_Abi_get_fortran_info(&info);
     CHECK(has(info, "mpi_integer_size", "4") && has(info, "mpi_real8_supported", "true"));

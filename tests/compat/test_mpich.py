@@ -10,8 +10,9 @@ from harness import BUILD, SOURCE, mpiexec, run
 MPICH = Path(os.environ.get("TEST_MPICH", "/nowhere")).resolve()
 HEADERS = {"mpich": MPICH / "include/mpi.h", "standard": MPICH / "include/mpi_abi.h"}
 LINKING = f"-L{MPICH}/lib", f"-Wl,--disable-new-dtags,--allow-shlib-undefined,-rpath,{MPICH}/lib"
-# MPICH's header for the standard ABI has no extensions, and no Fortran status.
-NOT_IN_STANDARD_HEADER = re.compile(r"MPIX_|MPI_F_|MPI_Status_\w+2")
+# MPICH's header for the standard ABI has no extensions, no Fortran status, and nothing that MPI-3 removed.
+NOT_IN_STANDARD_HEADER = re.compile(r"MPIX_|MPI_F_|MPI_Status_\w+2|MPI_[LU]B$|MPI_COMBINER_(H\w+|STRUCT)_INTEGER")
+FORTRAN_SYMBOL = "(?i)p?mpir?_(?!f08_mpi_status)|mpipriv|mpifcmb|__mpi_f08_(compile|link|callbacks)"
 PREDATES_CONST = re.compile(r"MPI_(Address|Type_hindexed|Type_struct)\(")
 
 
@@ -25,6 +26,9 @@ if not HEADERS["mpich"].exists() or not (BUILD / "bin/mpifort").exists() or not 
 
 
 class Interface(Workshop):
+    def compile(self, header, source, *options):
+        return self.build("output", "cc", *options, f"-I{header.parent}", "-include", header, "-xc", "-", input=source)
+
     def test_constants_and_layouts(self):
         rows = [line.split() for line in (SOURCE / "api/constants.txt").read_text().splitlines() if line[:1] == "M"]
         for column, abi in enumerate(("standard", "mpich"), start=2):
@@ -34,7 +38,7 @@ class Interface(Workshop):
             values += [f"offsetof(MPI_Status, MPI_{name})" for name in ("SOURCE", "TAG", "ERROR")]
             source = "#include <stddef.h>\n#include <stdio.h>\nint main() {"
             source += "".join(f'printf("{each} %ld\\n", (long)({each}));' for each in values) + "}"
-            ours, theirs = (run(self.build("values", "cc", f"-I{header.parent}", "-include", header, "-xc", "-", input=source)).stdout.splitlines()
+            ours, theirs = (run(self.compile(header, source)).stdout.splitlines()
                             for header in (BUILD / "api" / abi / "mpi.h", HEADERS[abi]))
             self.assertEqual(len(ours), len(values))
             self.assertEqual(ours, theirs)
@@ -47,11 +51,11 @@ class Interface(Workshop):
             ours = [line.replace("const ", "") if PREDATES_CONST.search(line) else line for line in ours]
             self.assertGreater(len(ours), 1300)
             source = "".join(re.sub(r"(P?MPIX?_\w+)\(", r"(\1)(", line, count=1) + "\n" for line in ours)
-            self.build("prototypes.o", "cc", "-c", f"-I{header.parent}", "-include", header, "-xc", "-", input=source)
+            self.compile(header, source, "-c")
 
     def test_symbols(self):
         for library, pattern in (("libmpi.so.12", "P?MPIX?_|MPIR_(Dup|F08)"), ("libmpi_abi.so.1", "P?MPI_"),
-                                 ("libmpifort.so.12", r"(?i)p?mpir?_(?!f08_mpi_status)|mpipriv|mpifcmb|__mpi_f08_(co|l|ca)")):
+                                 ("libmpifort.so.12", FORTRAN_SYMBOL)):
             theirs = exported(MPICH / "lib" / library, pattern)
             self.assertGreater(len(theirs), 1300)
             self.assertEqual(theirs - exported(BUILD / "lib" / library, pattern), set())
@@ -71,14 +75,16 @@ class Programs(Workshop):
         self.assertRegex(done.stdout, "(?m)^2 ranks on MPICH", done.stderr)
 
     def test_cxx_bindings(self):
-        program = self.build("bindings", "c++", f"-I{MPICH}/include", PROGRAMS / "bindings.cc", *LINKING, "-lmpicxx", "-lmpi")
+        program = self.build("bindings", "c++", f"-I{MPICH}/include", PROGRAMS / "bindings.cc", *LINKING,
+                             "-lmpicxx", "-lmpi")
         done = mpiexec("-n", 2, program)
         self.assertEqual(done.stdout, "2 1 2\n" * 2, done.stderr)
 
     def test_fortran(self):
         for name in "include_file.f", "module.f90", "f08.f90", "sections.f90":
             with self.subTest(name):
-                probe = run("gfortran", "-fsyntax-only", f"-I{MPICH}/include", SOURCE / "tests/fortran" / name, cwd=self.folder)
+                probe = run("gfortran", "-fsyntax-only", f"-I{MPICH}/include", SOURCE / "tests/fortran" / name,
+                            cwd=self.folder)
                 if "different version of GNU Fortran" in probe.stderr:
                     self.skipTest("this gfortran cannot read MPICH's modules")
                 program = self.build("program", "gfortran", "-fallow-argument-mismatch", f"-I{MPICH}/include",

@@ -15,6 +15,7 @@ program sections
     call parts_of_elements()
     call types_that_span_elements()
     call collectives()
+    call windows()
     call refusals()
     call MPI_Finalize()
 contains
@@ -71,6 +72,17 @@ contains
 
         call MPI_Allgather([rank, 7], 2, MPI_INTEGER, got(6, 5, :), 2, MPI_INTEGER, MPI_COMM_WORLD)
         call check(all(got(6, 5, :) == [0, 7, 1, 7]), 'gathering into a section')
+    end subroutine
+
+    subroutine windows()
+        type(MPI_Win) :: win
+        call MPI_Win_create(cube, 480_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_WORLD, win)
+        got = 0
+        call MPI_Win_fence(0, win)
+        call MPI_Get(got(3, :, 2), 5, MPI_INTEGER, peer, 10_MPI_ADDRESS_KIND, 5, MPI_INTEGER, win)
+        call MPI_Win_fence(0, win)
+        call check(all(got(3, :, 2) == [11, 12, 13, 14, 15]) .and. sum(got) == 65, 'getting into a section')
+        call MPI_Win_free(win)
     end subroutine
 
     subroutine refusals()

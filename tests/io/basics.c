@@ -21,18 +21,17 @@ static void test_sizes(void)
     OK(MPI_File_set_size(file, 3));
     OK(MPI_File_sync(file));
     CHECK(read_directly(text, sizeof text, 0) == 3 && memcmp(text, "abc", 3) == 0);
-    CHECK(chdir("..") == 0);
-    char name[MPI_MAX_INFO_VAL];
+    char name[MPI_MAX_INFO_VAL], absolute[4096];
     MPI_Info info;
     int flag;
     OK(MPI_File_get_info(file, &info));
     MPI_Info_get_string(info, "filename", &(int){sizeof name}, name, &flag);
     MPI_Info_free(&info);
-    CHECK(flag && access(name, F_OK) == 0);
+    CHECK(flag && name[0] != '/' && realpath(name, absolute) && chdir("..") == 0);
     OK(MPI_File_close(&file));
-    CHECK(file == MPI_FILE_NULL && access(name, F_OK) != 0);
-    *strrchr(name, '/') = '\0';
-    CHECK(chdir(name) == 0);
+    CHECK(file == MPI_FILE_NULL && access(absolute, F_OK) != 0);
+    *strrchr(absolute, '/') = '\0';
+    CHECK(chdir(absolute) == 0);
 }
 
 static void test_individual_pointer(void)

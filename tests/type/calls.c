@@ -226,19 +226,18 @@ static void attributes(void)
 
 static void markers(void)
 {
-    MPI_Datatype marked, outer;
-#ifdef MPI_LB
+    MPI_Datatype marked[2], outer;
     MPI_Aint ub;
-    MPI_Type_struct(3, (int[]){1, 1, 1}, (MPI_Aint[]){-3, 0, 6}, (MPI_Datatype[]){MPI_LB, MPI_INT, MPI_UB}, &marked);
-    MPI_Type_ub(marked, &ub);
+    MPI_Type_struct(3, (int[]){1, 1, 1}, (MPI_Aint[]){-3, 0, 6}, (MPI_Datatype[]){MPI_LB, MPI_INT, MPI_UB}, marked);
+    MPI_Type_ub(marked[0], &ub);
     CHECK_EQUAL(ub, 6);
-#else
-    MPI_Type_create_resized(MPI_INT, -3, 9, &marked);
-#endif
-    MPI_Type_create_struct(2, (int[]){2, 1}, (MPI_Aint[]){0, 100}, (MPI_Datatype[]){marked, MPI_DOUBLE}, &outer);
-    check_bounds(outer, 16, -3, 18);
-    MPI_Type_free(&marked);
-    MPI_Type_free(&outer);
+    MPI_Type_create_resized(MPI_INT, -3, 9, &marked[1]);
+    for (int i = 0; i < 2; i++) {
+        MPI_Type_create_struct(2, (int[]){2, 1}, (MPI_Aint[]){0, 100}, (MPI_Datatype[]){marked[i], MPI_DOUBLE}, &outer);
+        check_bounds(outer, 16, -3, 18);
+        MPI_Type_free(&marked[i]);
+        MPI_Type_free(&outer);
+    }
 }
 
 TEST_MAIN(contents, fortran_kinds, external32, partial_elements, vast_types, deep_nesting, bad_input, attributes,

@@ -40,7 +40,8 @@ def body(function: Function, prefix: str, is_f08: bool) -> list[str]:
         call = f'sections_are_refused(sections) ? sections_refuse(sections, "{function.name}", {blamed}) : {call}'
         after += ["if (sections)", f"    sections_end(sections, outcome, {request.name if request else 'NULL'});"]
     if function.name.endswith(("_create_keyval", "Keyval_create")):
-        after += ["if (!outcome)", f"    adapt_keyval(*{function.parameters[2].name}, {str(is_old(function)).lower()});"]
+        keyval = function.parameters[2]
+        after += ["if (!outcome)", f"    adapt_keyval(*{keyval.name}, {str(is_old(function)).lower()});"]
     return lines + [f"int outcome = {call};", *after, "report(ierror, outcome);"]
 
 

@@ -108,10 +108,12 @@ def cross_integer(function: Function, parameter: Parameter) -> Crossing:
     name, c_type = parameter.name, integer_type(function, parameter)
     declared = f"{c_type} *{name}"
     if parameter.kind == "index":
-        before = [f"*{'outcount' if parameter.is_array else name} = MPI_UNDEFINED;"]  # A call may fail before it sets it.
-        return Crossing(declared, name, before, [f"count_from_one({name}, {'*outcount' if parameter.is_array else 1});"])
+        # A call may fail before it has set anything.
+        preset, amount = ("outcount", "*outcount") if parameter.is_array else (name, "1")
+        return Crossing(declared, name, [f"*{preset} = MPI_UNDEFINED;"], [f"count_from_one({name}, {amount});"])
     if is_old(function) and parameter.kind in ("aint", "span") and parameter.is_array:
-        return Crossing(declared, name + "_", [f"MPI_Aint *{name}_ = addresses_from({name}, *count);"], [f"free({name}_);"])
+        return Crossing(declared, name + "_", [f"MPI_Aint *{name}_ = addresses_from({name}, *count);"],
+                        [f"free({name}_);"])
     if is_old(function) and parameter.kind == "aint" and not parameter.is_input:
         return Crossing(declared, f"&{name}_", [f"MPI_Aint {name}_ = 0;"], [f"*{name} = (int){name}_;"])
     if parameter.direction == "inout" and any(each.length == name for each in function.parameters):

@@ -52,7 +52,8 @@ def declare(function: Function, parameter: Parameter, is_f08: bool, has_c_pointe
 def interface_body(function: Function, name: str, is_f08: bool, has_c_pointer: bool) -> list[str]:
     names = [each.name for each in arguments(function)] + ["ierror"] * has_ierror(function)
     listed = ", &\n            ".join(", ".join(names[i:i + 4]) for i in range(0, len(names), 4))
-    lines = ["import"] + [line for each in arguments(function) for line in declare(function, each, is_f08, has_c_pointer)]
+    lines = ["import"]
+    lines += [line for each in arguments(function) for line in declare(function, each, is_f08, has_c_pointer)]
     lines += [f"integer{', optional, intent(out)' * is_f08} :: ierror"] * has_ierror(function)
     sort = "subroutine" if function.returns == "int" else "function"
     if sort == "function":
@@ -85,7 +86,8 @@ def f08_interfaces(functions: list[Function]) -> list[str]:
         # Fortran cannot tell procedures apart by their callbacks.
         has_own_name = any(each.kind == "callback" for each in function.parameters)
         if not is_old(function):
-            families.setdefault(function.name if has_own_name else function.name.removesuffix("_c"), []).append(function)
+            name = function.name if has_own_name else function.name.removesuffix("_c")
+            families.setdefault(name, []).append(function)
     lines = []
     for name, members in families.items():
         # MPI_COUNT_KIND is MPI_ADDRESS_KIND, so a large form that differs in nothing else would be ambiguous.
@@ -106,7 +108,8 @@ def handle_types() -> list[str]:
 
 
 def size_inquiries() -> list[str]:
-    kinds = {"integer": (1, 2, 4, 8), "real": (4, 8, 16), "complex": (4, 8, 16), "logical": (1, 2, 4, 8), "character": (1,)}
+    kinds = {"integer": (1, 2, 4, 8), "real": (4, 8, 16), "complex": (4, 8, 16),
+             "logical": (1, 2, 4, 8), "character": (1,)}
     lines = []
     for sort, kind in ((sort, kind) for sort, members in kinds.items() for kind in members):
         spelled = "character(len=*)" if sort == "character" else f"{sort}({kind})"
@@ -121,8 +124,11 @@ def types_module(folder: Path, constants: list[Constant], abi: str) -> str:
     before, after = values["MPI_SOURCE"] - 1, values["MPI_STATUS_SIZE"] - values["MPI_ERROR"]
     hidden = [f"integer(c_int), private :: internal({before or after})"]
     fields = hidden * bool(before) + ["integer(c_int) :: MPI_SOURCE, MPI_TAG, MPI_ERROR"] + hidden * bool(after)
-    return filled(folder / "mpi_f08_types.f90.in", {"HANDLES": indented(handle_types()), "STATUS": indented(indented(fields)),
-                                                    "SIZEOF": indented(indented(size_inquiries()))})
+    return filled(folder / "mpi_f08_types.f90.in", {
+        "HANDLES": indented(handle_types()),
+        "STATUS": indented(indented(fields)),
+        "SIZEOF": indented(indented(size_inquiries())),
+    })
 
 
 def files(folder: Path, constants: list[Constant], functions: list[Function]) -> dict[str, str]:

@@ -34,7 +34,7 @@ def translated(function: Function, parameter: Parameter) -> Parameter:
 
 
 def procedures(functions: list[Function]) -> list[Function]:
-    chosen = [each for each in functions if not each.has("tool") and not each.has("c_only") and each.name not in ONLY_IN_C]
+    chosen = [each for each in functions if not (each.has("tool") or each.has("c_only") or each.name in ONLY_IN_C)]
     return [replace(each, parameters=tuple(translated(each, one) for one in each.parameters)) for each in chosen]
 
 
@@ -66,7 +66,7 @@ def request_of(function: Function) -> Parameter | None:
 
 def outlives_call(function: Function) -> bool:
     """Whether MPI may use the buffers after the call has returned."""
-    return bool(request_of(function)) or function.chapter == "rma" or function.name.removesuffix("_c").endswith("_begin")
+    return bool(request_of(function)) or function.chapter == "rma" or "_begin" in function.name
 
 
 def f08_name(function: Function) -> str:
