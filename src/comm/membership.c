@@ -9,6 +9,8 @@
 #include "object/error.h"
 #include "p2p/failure.h"
 #include "p2p/lifetime.h"
+#include "p2p/outbox.h"
+#include "p2p/wait.h"
 #include "p2p/wait.h"
 
 #include <stdlib.h>
@@ -59,6 +61,20 @@ static void leave(void)
     obituaries_unsubscribe();
 }
 
+static void note_if_wanted(struct transfer *send, void *is_wanted)
+{
+    *(bool *)is_wanted |= !peer_is_gone(send->peer);
+}
+
+/* The request of a large send may have been freed, and no barrier keeps this process here for its receiver. */
+static bool are_sends_taken(struct waiter *waiter)
+{
+    (void)waiter;
+    bool is_wanted = false;
+    transfer_visit_unanswered_sends(note_if_wanted, &is_wanted);
+    return !is_wanted && outbox_is_flushed();
+}
+
 /* With anything still open, the launcher is to see a process that ended without finalizing. A forked child is no
  * member of the job. */
 static void leave_at_exit(void)
@@ -66,6 +82,7 @@ static void leave_at_exit(void)
     if (getpid() != restartable_process || user_count > 0)
         return;
     lock_acquire();
+    wait_until(are_sends_taken, NULL, "its last messages to be received");
     p2p_flush();
     leave();
     lock_release();

@@ -46,6 +46,30 @@ static void use_a_session(void)
     CHECK_EQUAL(MPI_Session_finalize(&session), MPI_SUCCESS);
 }
 
+static void a_freed_send_outlives_its_session(void)
+{
+    static unsigned char data[1 << 20];
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Group_free(&group);
+    if (rank == 1) {
+        data[sizeof data - 1] = 7;
+        MPI_Isend(data, sizeof data, MPI_BYTE, 2, 0, comm, &request);
+        MPI_Request_free(&request);
+    } else if (rank == 2) {
+        usleep(20000);
+        MPI_Recv(data, sizeof data, MPI_BYTE, 1, 0, comm, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(data[sizeof data - 1], 7);
+    }
+    MPI_Comm_free(&comm);
+    MPI_Session_finalize(&session);
+}
+
 static void errors_go_to_the_handler_that_was_passed(void)
 {
     MPI_Session session;
@@ -94,5 +118,6 @@ int main(void)
     wait(NULL);
     use_a_session();
     environment_is_described();
+    a_freed_send_outlives_its_session();
     return 0;
 }

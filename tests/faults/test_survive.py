@@ -7,7 +7,10 @@ import unittest
 from harness import mpiexec, program
 
 RUNS = int(os.environ.get("KILL_RUNS", "15"))
-TRANSPORTS = {"shared memory": {}, "TCP": {"FERRY_TRANSPORTS": "tcp", "FERRY_INTERFACES": "lo"}}
+TRANSPORTS = {
+    "shared memory": {"FERRY_TRANSPORTS": "shm,tcp", "FERRY_INTERFACES": "lo"},
+    "TCP": {"FERRY_TRANSPORTS": "tcp", "FERRY_INTERFACES": "lo"},
+}
 
 
 class Scenes(unittest.TestCase):
