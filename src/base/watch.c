@@ -1,14 +1,18 @@
 #include "base/watch.h"
 
 #include "base/clock.h"
+#include "base/ordering.h"
 
 #include <poll.h>
+
+enum { ROUNDS_BETWEEN_LOOKS = 256 };
 
 int watch_count;
 
 static int epoll_fd = -1;
 static struct epoll_event ready[32];
 static int ready_count;
+static _Atomic long tick_of_last_look;
 
 static int control(int operation, struct watch *watch, uint32_t events)
 {
@@ -50,8 +54,21 @@ bool watch_dispatch(void)
     return ready_count > 0;
 }
 
+bool watch_dispatch_now_and_then(void)
+{
+    static int rounds;
+    struct timespec tick;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &tick);
+    if (++rounds < ROUNDS_BETWEEN_LOOKS && tick.tv_nsec == load_relaxed(&tick_of_last_look))
+        return false;
+    rounds = 0;
+    store_relaxed(&tick_of_last_look, tick.tv_nsec);
+    return watch_dispatch();
+}
+
 void watch_sleep(int64_t timeout)
 {
     struct timespec span = clock_timespec(timeout);
     ppoll(&(struct pollfd){.fd = epoll_fd, .events = POLLIN}, 1, &span, NULL);
+    store_relaxed(&tick_of_last_look, -1);
 }

@@ -20,5 +20,9 @@ void watch_remove(struct watch *watch);
 /* Calls the handlers of the descriptors that are ready, and returns whether there were any. */
 bool watch_dispatch(void);
 
+/* The same for each round of a process that talks only through rings, which a system call in every round would slow.
+ * It looks after a sleep, after some rounds, and once in each tick of the kernel's clock. */
+bool watch_dispatch_now_and_then(void);
+
 /* Sleeps until a descriptor is ready. It consumes nothing, so it needs no lock, and several threads may do it. */
 void watch_sleep(int64_t timeout);

@@ -69,3 +69,8 @@ void launcher_hide_from_children(void)
     unsetenv("PMIX_NAMESPACE");
     setenv(TAKEN_VARIABLE, fingerprint(text), true);
 }
+
+int launcher_allocated_hosts(void)
+{
+    return (int)strtol(value_of("SLURM_JOB_NUM_NODES"), NULL, 10);
+}

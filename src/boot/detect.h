@@ -10,3 +10,6 @@ bool launcher_detect(const struct launcher **launcher);
 
 /* Makes an MPI program that this one runs a job of its own, in spite of the variables that it inherits. */
 void launcher_hide_from_children(void);
+
+/* How many hosts Slurm's allocation has, or 0 outside one. */
+int launcher_allocated_hosts(void);

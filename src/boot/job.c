@@ -158,11 +158,24 @@ bool job_exchange(void)
     return true;
 }
 
+bool job_take_parent_port(char *port, size_t size)
+{
+    if (job.services && job.services->parent_port && job.services->parent_port(port, size))
+        return true;
+    const char *inherited = getenv(PARENT_PORT_VARIABLE);
+    if (!inherited)
+        return false;
+    snprintf(port, size, "%s", inherited);
+    unsetenv(PARENT_PORT_VARIABLE);
+    return true;
+}
+
 void job_disconnect(void)
 {
     if (job.launcher)
         job.launcher->disconnect();
     job.launcher = NULL;
+    job.services = NULL;
 }
 
 /* Hydra drops what it has not read yet when it hears of an abort, and the last words matter most. */

@@ -10,10 +10,11 @@ struct job {
     int rank, size;
     int local_rank, local_size; /* among the ranks that share this one's segment: as a rule, all on its host */
     int host_count;
-    int *hosts;                      /* each rank's host, numbered from 0; NULL when there is one host */
-    int *local_ranks;                /* those ranks, in order; NULL when they are the whole job */
-    const struct launcher *launcher; /* NULL for a process that was started alone */
-    int launcher_pid;                /* an ancestor of all the ranks on this host, or 0 */
+    int *hosts;                               /* each rank's host, numbered from 0; NULL when there is one host */
+    int *local_ranks;                         /* those ranks, in order; NULL when they are the whole job */
+    const struct launcher *launcher;          /* NULL for a process that was started alone */
+    const struct launcher_services *services; /* NULL unless the launcher has them */
+    int launcher_pid;                         /* an ancestor of all the ranks on this host, or 0 */
 };
 
 INTERNAL struct job job;
@@ -24,6 +25,9 @@ bool job_connect(void);
 bool job_put(const char *key, const void *bytes, size_t size);
 bool job_exchange(void);
 bool job_get(int rank, const char *key, void *bytes, size_t size);
+
+/* Returns false in a job that was not spawned. */
+bool job_take_parent_port(char *port, size_t size);
 
 void job_disconnect(void);
 _Noreturn void job_abort(int code);

@@ -1,4 +1,6 @@
 /* The client of PMI-1, which Ferry's mpiexec, Hydra and Slurm all serve on the descriptor PMI_FD. */
+#include "boot/pmi.h"
+
 #include "base/memory.h"
 #include "base/pmi_line.h"
 #include "base/say.h"
@@ -44,13 +46,8 @@ static bool receive_line(void)
     return true;
 }
 
-PRINTF_LIKE(2) static bool ask(const char *expected, const char *format, ...)
+bool pmi_ask_with(const char *expected, const char *text)
 {
-    char text[PMI_LINE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     if (!send_line(text, strlen(text)) || !receive_line())
         return false;
     /* Hydra leaves "rc=0" out of some replies. */
@@ -58,6 +55,21 @@ PRINTF_LIKE(2) static bool ask(const char *expected, const char *format, ...)
         return explain("the launcher refused \"%.*s\": %s", (int)strcspn(text, " \n"), text,
                        pmi_line_field(&reply, "msg"));
     return true;
+}
+
+bool pmi_ask(const char *expected, const char *format, ...)
+{
+    char text[PMI_LINE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return pmi_ask_with(expected, text);
+}
+
+const char *pmi_reply_field(const char *name)
+{
+    return pmi_line_field(&reply, name);
 }
 
 static int number_or_unknown(const char *text)
@@ -71,7 +83,7 @@ static bool learn_hosts(void)
 {
     if (job.size == 1)
         return true;
-    if (!ask("get_result", "cmd=get kvsname=%s key=PMI_process_mapping\n", store))
+    if (!pmi_ask("get_result", "cmd=get kvsname=%s key=PMI_process_mapping\n", store))
         return false;
     job.hosts = must_allocate(job.size * sizeof(int));
     const char *mapping = pmi_line_field(&reply, "value");
@@ -91,40 +103,50 @@ static bool pmi_connect(void)
     struct ucred creator;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &creator, &(socklen_t){sizeof creator}) == 0)
         job.launcher_pid = creator.pid;
-    if (!ask("response_to_init", "cmd=init pmi_version=1 pmi_subversion=1\n") ||
-        !ask("my_kvsname", "cmd=get_my_kvsname\n"))
+    if (!pmi_ask("response_to_init", "cmd=init pmi_version=1 pmi_subversion=1\n") ||
+        !pmi_ask("my_kvsname", "cmd=get_my_kvsname\n"))
         return false;
     job.launcher = &pmi_launcher;
     snprintf(store, sizeof store, "%s", pmi_line_field(&reply, "kvsname"));
+    /* Hydra's name for it. */
+    if (strncmp(store, "kvs_", strlen("kvs_")) == 0)
+        job.services = &pmi_services;
     return learn_hosts();
 }
 
 static bool pmi_put(const char *key, const char *value)
 {
-    return ask("put_result", "cmd=put kvsname=%s key=ferry-%s-%d value=%s\n", store, key, job.rank, value);
+    return pmi_ask("put_result", "cmd=put kvsname=%s key=ferry-%s-%d value=%s\n", store, key, job.rank, value);
 }
 
 static bool pmi_exchange(void)
 {
-    return ask("barrier_out", "cmd=barrier_in\n");
+    return pmi_ask("barrier_out", "cmd=barrier_in\n");
 }
 
-static bool pmi_get(int rank, const char *key, char *value, size_t size)
+bool pmi_get_key(const char *key, char *value, size_t size)
 {
-    if (!ask("get_result", "cmd=get kvsname=%s key=ferry-%s-%d\n", store, key, rank))
+    if (!pmi_ask("get_result", "cmd=get kvsname=%s key=%s\n", store, key))
         return false;
     snprintf(value, size, "%s", pmi_line_field(&reply, "value"));
     return true;
 }
 
+static bool pmi_get(int rank, const char *key, char *value, size_t size)
+{
+    char whole_key[PMI_KEY_SIZE];
+    snprintf(whole_key, sizeof whole_key, "ferry-%s-%d", key, rank);
+    return pmi_get_key(whole_key, value, size);
+}
+
 static int pmi_app_number(void)
 {
-    return ask("appnum", "cmd=get_appnum\n") ? number_or_unknown(pmi_line_field(&reply, "appnum")) : -1;
+    return pmi_ask("appnum", "cmd=get_appnum\n") ? number_or_unknown(pmi_line_field(&reply, "appnum")) : -1;
 }
 
 static int pmi_universe_size(void)
 {
-    return ask("universe_size", "cmd=get_universe_size\n") ? number_or_unknown(pmi_line_field(&reply, "size")) : -1;
+    return pmi_ask("universe_size", "cmd=get_universe_size\n") ? number_or_unknown(pmi_line_field(&reply, "size")) : -1;
 }
 
 static void pmi_abort(int code)
@@ -135,7 +157,7 @@ static void pmi_abort(int code)
 
 static void pmi_disconnect(void)
 {
-    ask("finalize_ack", "cmd=finalize\n");
+    pmi_ask("finalize_ack", "cmd=finalize\n");
     close(fd);
 }
 

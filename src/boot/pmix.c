@@ -2,18 +2,15 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "boot/job.h"
+#include "boot/pmix_library.h"
 
-#include <dlfcn.h>
-#include <pmix.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#define PMIX(function) ((__typeof__(&PMIx_##function))dlsym(library, "PMIx_" #function))
-
-static void *library;
+void *pmix_library;
 static pmix_proc_t self;
 
-static bool check(pmix_status_t status, const char *call)
+bool pmix_check(pmix_status_t status, const char *call)
 {
     return status == PMIX_SUCCESS || explain("the launcher refused PMIx_%s: %s", call, PMIX(Error_string)(status));
 }
@@ -41,7 +38,7 @@ static bool place_ranks(const char *host_name, int host)
 {
     pmix_proc_t *guests = NULL;
     size_t count = 0;
-    if (!check(PMIX(Resolve_peers)(host_name, self.nspace, &guests, &count), "Resolve_peers"))
+    if (!pmix_check(PMIX(Resolve_peers)(host_name, self.nspace, &guests, &count), "Resolve_peers"))
         return false;
     for (size_t i = 0; i < count; i++)
         if (guests[i].rank < (pmix_rank_t)job.size)
@@ -56,7 +53,7 @@ static bool learn_hosts(void)
     char *names;
     if (get_number(PMIX_RANK_WILDCARD, PMIX_LOCAL_SIZE) == job.size)
         return true;
-    if (!check(PMIX(Resolve_nodes)(self.nspace, &names), "Resolve_nodes"))
+    if (!pmix_check(PMIX(Resolve_nodes)(self.nspace, &names), "Resolve_nodes"))
         return false;
     job.hosts = must_allocate(job.size * sizeof(int));
     bool is_known = true;
@@ -71,10 +68,10 @@ static bool learn_hosts(void)
 
 static bool pmix_connect(void)
 {
-    library = dlopen("libpmix.so.2", RTLD_NOW | RTLD_GLOBAL); /* Its plug-ins look for its symbols. */
-    if (!library)
+    pmix_library = dlopen("libpmix.so.2", RTLD_NOW | RTLD_GLOBAL); /* Its plug-ins look for its symbols. */
+    if (!pmix_library)
         return explain("this launcher needs the PMIx library (Debian's package libpmix2): %s", dlerror());
-    if (!check(PMIX(Init)(&self, NULL, 0), "Init"))
+    if (!pmix_check(PMIX(Init)(&self, NULL, 0), "Init"))
         return false;
     job.launcher = &pmix_launcher;
     int size = get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE);
@@ -82,6 +79,7 @@ static bool pmix_connect(void)
         return explain("the launcher's PMIx server does not say how large the job is");
     job.rank = (int)self.rank;
     job.size = size;
+    job.services = getenv("PRTE_LAUNCHED") ? &pmix_services : NULL;
     job.launcher_pid = getppid();
     return learn_hosts();
 }
@@ -91,14 +89,14 @@ static bool pmix_put(const char *key, const char *value)
     pmix_key_t name;
     snprintf(name, sizeof name, "ferry-%s", key);
     pmix_value_t text = {.type = PMIX_STRING, .data.string = (char *)value};
-    return check(PMIX(Put)(PMIX_GLOBAL, name, &text), "Put");
+    return pmix_check(PMIX(Put)(PMIX_GLOBAL, name, &text), "Put");
 }
 
 static bool pmix_exchange(void)
 {
     /* With the data collected, a later get asks no other host, and so cannot block on one. */
     pmix_info_t collect = {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}};
-    return check(PMIX(Commit)(), "Commit") && check(PMIX(Fence)(NULL, 0, &collect, 1), "Fence");
+    return pmix_check(PMIX(Commit)(), "Commit") && pmix_check(PMIX(Fence)(NULL, 0, &collect, 1), "Fence");
 }
 
 static bool pmix_get(int rank, const char *key, char *value, size_t size)
@@ -106,7 +104,7 @@ static bool pmix_get(int rank, const char *key, char *value, size_t size)
     pmix_key_t name;
     snprintf(name, sizeof name, "ferry-%s", key);
     pmix_value_t *found;
-    if (!check(get_value(rank, name, &found), "Get"))
+    if (!pmix_check(get_value(rank, name, &found), "Get"))
         return false;
     char *text = found->type == PMIX_STRING ? found->data.string : NULL;
     snprintf(value, size, "%s", text ? text : "");

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "boot/process.h"
+#include "comm/contacts.h"
 #include "comm/create.h"
 #include "comm/meeting.h"
 #include "generated/coll.h"
@@ -37,7 +38,7 @@ struct group *group_unpack(const void *packed, int64_t bytes)
     return group;
 }
 
-static int swap(const struct bridge *bridge, const void *own, int64_t own_bytes, void *other, int64_t other_bytes)
+int bridge_swap(const struct bridge *bridge, const void *own, int64_t own_bytes, void *other, int64_t other_bytes)
 {
     return ferry_sendrecv(own, own_bytes, type_byte, bridge->remote_leader, bridge->tag, other, other_bytes, type_byte,
                           bridge->remote_leader, bridge->tag, bridge->line, MPI_STATUS_IGNORE);
@@ -47,11 +48,11 @@ static int introduce(const struct group *local, const struct bridge *bridge, str
 {
     struct introduction own = {.context = context_mint()};
     void *own_packed = group_pack(local, &own.group_bytes);
-    int error = swap(bridge, &own, sizeof own, other, sizeof *other);
+    int error = bridge_swap(bridge, &own, sizeof own, other, sizeof *other);
     if (!error) {
         other->context += own.context;
         *packed = must_allocate(other->group_bytes);
-        error = swap(bridge, own_packed, own.group_bytes, *packed, other->group_bytes);
+        error = bridge_swap(bridge, own_packed, own.group_bytes, *packed, other->group_bytes);
     }
     free(own_packed);
     return error;
@@ -82,6 +83,7 @@ int intercomm_bridge(struct comm *local, int leader, const struct bridge *bridge
     if (!error) {
         struct group *remote = group_unpack(packed, other.group_bytes);
         error = check_disjoint(local->local, remote);
+        error = error ? error : contacts_swap(local, leader, bridge, remote);
         *intercomm = error ? NULL : comm_create(local->local, remote, other.context, local);
         object_release(remote);
     }

@@ -9,6 +9,9 @@ struct bridge {
     int error; /* explained; the leader has no line, and its whole group fails with this */
 };
 
+/* Between the two leaders. */
+int bridge_swap(const struct bridge *bridge, const void *own, int64_t own_bytes, void *other, int64_t other_bytes);
+
 /* Collective over `local`. Only the leader's `bridge` counts. */
 int intercomm_bridge(struct comm *local, int leader, const struct bridge *bridge, struct comm **intercomm);
 

@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 
 static struct death_log *death_log;
+static int log_fd = -1;
 static bool is_subscribed;
 
 /* It sees the failure through, since the application may be away, or only sending. */
@@ -54,7 +55,7 @@ static int find_log(void)
 
 bool obituaries_subscribe(void)
 {
-    int fd = find_log();
+    int fd = log_fd = find_log();
     if (fd < 0)
         return true;
     fcntl(fd, F_SETFD, FD_CLOEXEC);
@@ -74,6 +75,11 @@ bool obituaries_subscribe(void)
 void obituaries_unsubscribe(void)
 {
     is_subscribed = false;
+}
+
+int obituaries_log_fd(void)
+{
+    return log_fd;
 }
 
 void obituaries_spread(void)

@@ -6,5 +6,8 @@
 bool obituaries_subscribe(void);
 void obituaries_unsubscribe(void);
 
+/* The log's descriptor, for a spawned job to share, or -1. */
+int obituaries_log_fd(void);
+
 /* Where the launcher does not, tells the whole job of a rank in it that has failed. */
 void obituaries_spread(void);

@@ -6,15 +6,27 @@
 #include "comm/split.h"
 #include "generated/coll.h"
 #include "generated/comm.h"
+#include "net/net.h"
 #include "object/error.h"
+#include "shm/door.h"
 #include "type/type.h"
 
 #define RESOURCE_KEY "mpi_hw_resource_type"
 
+/* Jobs that each share one segment agree on a name for their host, so that parents and children find each other. */
+static uint64_t own_host(void)
+{
+    static uint64_t host;
+    if (!host)
+        host = job.local_size == job.size && net_allows_shared_memory() ? door_place()
+                                                                        : scramble(job.id + job_host_of(job.rank));
+    return host;
+}
+
 static uint64_t color_at(int level)
 {
     int place = level < 0 ? -1 : hardware_place(level);
-    uint64_t host = scramble(job.id + job_host_of(job.rank));
+    uint64_t host = own_host();
     return place < 0 ? NO_COLOR : scramble(host + (uint64_t)place * HARDWARE_LEVELS + level) | 1;
 }
 

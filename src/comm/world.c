@@ -1,4 +1,6 @@
 /* MPI_Init and MPI_Finalize, and the communicators that exist between them. */
+#include "comm/world.h"
+
 #include "base/cpus.h"
 #include "base/meter.h"
 #include "base/thread.h"
@@ -18,6 +20,8 @@
 #include "p2p/lifetime.h"
 
 #include <limits.h>
+
+int (*world_on_init)(void);
 
 static enum { BEFORE_INIT, RUNNING, FINALIZED } phase;
 static int thread_level = MPI_THREAD_MULTIPLE;
@@ -51,7 +55,8 @@ int ferry_init_thread(int *argc, char ***argv, int required, int *provided)
     *provided = thread_level = required;
     main_thread = pthread_self();
     phase = RUNNING;
-    return meter.on_init();
+    error = world_on_init();
+    return error ? error : meter.on_init();
 }
 
 int ferry_init(int *argc, char ***argv)
@@ -60,16 +65,23 @@ int ferry_init(int *argc, char ***argv)
 }
 
 /* After the first barrier no rank starts anything new. A receive that was freed while active may still be taking in
- * its data, so its sender stays for the second. A failure or a revocation breaks those barriers for every
- * survivor that hears of it, and they meet again in ones that hold. */
-static int drain_job(void)
+ * its data, so its sender stays for the second. */
+int comm_drain(struct comm *comm)
 {
     int error = MPI_SUCCESS;
-    failures.include_finalized = true;
     for (int round = 0; round < 2 && !error; round++) {
         p2p_flush();
-        error = ferry_barrier(comm_world, COLL_BLOCKING, NULL);
+        error = ferry_barrier(comm, COLL_BLOCKING, NULL);
     }
+    return error;
+}
+
+/* A failure or a revocation breaks those barriers for every survivor that hears of it, and they meet again in ones
+ * that hold. */
+static int drain_job(void)
+{
+    failures.include_finalized = true;
+    int error = comm_drain(comm_world);
     if (!error || !comm_failure(comm_world))
         return error;
     obituaries_spread();

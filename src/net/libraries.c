@@ -17,5 +17,7 @@ bool libraries_load(void)
 {
     return libraries_find(&libraries.crc32c, "libisal.so.2", "crc32_iscsi") &&
            libraries_find(&libraries.hmac, SODIUM_SONAME, "crypto_auth_hmacsha256") &&
-           libraries_find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32");
+           libraries_find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32") &&
+           libraries_find(&libraries.to_base64, SODIUM_SONAME, "sodium_bin2base64") &&
+           libraries_find(&libraries.from_base64, SODIUM_SONAME, "sodium_base642bin");
 }

@@ -61,6 +61,15 @@ struct comm *comm_by_context(uint64_t context)
     return comm;
 }
 
+bool comm_search(bool (*test)(const struct comm *comm, const void *argument), const void *argument)
+{
+    for (size_t i = 0; i < table.bucket_count; i++)
+        for (const struct comm *comm = table.buckets[i]; comm; comm = comm->next_in_bucket)
+            if (test(comm, argument))
+                return true;
+    return false;
+}
+
 const char *comm_label(const struct comm *comm)
 {
     return comm->scope.name && *comm->scope.name ? comm->scope.name : "the communicator";

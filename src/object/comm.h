@@ -52,5 +52,8 @@ void comm_delist(struct comm *comm);
 /* Takes the context of any lane. Returns NULL where this process has not made the communicator, or has freed it. */
 struct comm *comm_by_context(uint64_t context);
 
+/* Whether the test holds for any communicator that is alive. */
+bool comm_search(bool (*test)(const struct comm *comm, const void *argument), const void *argument);
+
 /* For messages to the user. */
 const char *comm_label(const struct comm *comm);

@@ -6,6 +6,7 @@
 #include "boot/job.h"
 #include "net/net.h"
 #include "p2p/credit.h"
+#include "p2p/guests.h"
 #include "p2p/helper.h"
 #include "p2p/outbox.h"
 #include "p2p/progress.h"
@@ -55,6 +56,7 @@ void p2p_flush(void)
 
 void p2p_close(void)
 {
+    guests_close();
     if (net.is_open) {
         remote_finish();
         net_close();

@@ -31,6 +31,7 @@ struct peer {
     struct route_chooser routes;
 
     int process;
+    struct guest *guest;  /* of a process of another job, once there is a way to it (p2p/guests.h) */
     int error;            /* 0 until it has failed (p2p/failure.h) */
     char *failure_reason; /* set as soon as its failure is reported */
 };

@@ -122,7 +122,7 @@ bool progress(void)
         }
     }
     if (watch_count > 0)
-        has_moved |= net.is_open ? net_poll() : watch_dispatch();
+        has_moved |= net.is_open ? net_poll() : watch_dispatch_now_and_then();
     if (!list_is_empty(&busy_peers))
         has_moved |= outbox_pump();
     if (!list_is_empty(&pulling_peers))

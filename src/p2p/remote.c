@@ -5,6 +5,7 @@
 #include "net/net.h"
 #include "p2p/alarm.h"
 #include "p2p/failure.h"
+#include "p2p/guests.h"
 #include "p2p/helper.h"
 #include "p2p/progress.h"
 #include "p2p/receive.h"
@@ -101,7 +102,8 @@ static void on_first_damage(struct path *path)
 
 bool remote_open(void)
 {
-    static const struct link_handlers handlers = {deliver, place, on_failure, on_duty, promise_flush, on_path_news, on_first_damage};
+    static const struct link_handlers handlers = {deliver,       place,        on_failure,     on_duty,
+                                                  promise_flush, on_path_news, on_first_damage};
     if (net.is_open)
         return true;
     wait_rouse_poller(); /* It may be asleep where no socket can wake it. */
@@ -133,17 +135,28 @@ static COLD struct link *find_link(struct peer *peer)
     struct card card;
     struct key key = net_job_key();
     if (peer->process >= job.size)
-        die("no address is known for rank %d of another job", process_name(peer->process).rank);
+        return peer->link = guest_connect(peer);
     if (!job_get(peer->process, "card", &card, sizeof card))
         die("cannot learn the address of rank %d: %s", peer->process, explanation());
     return peer->link = net_link(peer->process, &card, &key);
+}
+
+/* What goes to a guest that has left is dropped, as an ended link drops it. */
+static COLD int64_t send_without_link(const struct peer *peer, struct cursor *data, int64_t bytes)
+{
+    if (!guest_has_left(peer))
+        return -1;
+    data->position += bytes;
+    return bytes;
 }
 
 ALWAYS_INLINE int64_t send_with(__typeof__(link_send) *send, struct peer *peer, const struct packet *packet,
                                 struct cursor *data, int64_t bytes)
 {
     int64_t deadline = net.host.deadline;
-    bytes = send(likely(peer->link) ? peer->link : find_link(peer), packet, data, bytes);
+    if (unlikely(!peer->link) && !find_link(peer))
+        return send_without_link(peer, data, bytes);
+    bytes = send(peer->link, packet, data, bytes);
     if (unlikely(net.host.deadline < deadline))
         wait_rouse_poller();
     return bytes;
@@ -173,7 +186,7 @@ bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cur
 bool remote_is_gone(const struct peer *peer)
 {
     const struct link *link = net_link_if_known(peer->process);
-    return link && link->state == LINK_ENDED;
+    return link ? link->state == LINK_ENDED : guest_has_left(peer);
 }
 
 void remote_abandon(struct peer *peer)

@@ -14,7 +14,7 @@ bool remote_publish(void);
 /* Waits until every peer has acknowledged all, or has left. */
 void remote_finish(void);
 
-/* As peer_transmit. A process of another job needs its link (net_link) before the first use. */
+/* As peer_transmit. It also stands in for a guest's channel before that opens, and after it closes. */
 int64_t remote_transmit(struct peer *peer, const struct packet *packet, struct cursor *data, int64_t bytes);
 
 /* The same for data that stays in place until the peer has answered it. */
@@ -23,7 +23,7 @@ int64_t remote_lend(struct peer *peer, const struct packet *packet, struct curso
 /* As send_at_once, for a message that joins a burst. */
 bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes);
 
-/* Whether its link has ended. */
+/* Whether its link, or its visit, has ended. */
 bool remote_is_gone(const struct peer *peer);
 
 /* Ends the link to a peer that has failed. No buffer is read or written for it afterwards. */

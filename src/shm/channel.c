@@ -4,17 +4,21 @@
 #include "shm/distance.h"
 #include "shm/fragment.h"
 
+void channel_open_over(struct channel *channel, struct ring *written, struct ring *read, uint32_t slots)
+{
+    *channel = (struct channel){
+        .writer = {.ring = written, .limit = slots, .mask = slots - 1},
+        .reader = {.ring = read, .mask = slots - 1},
+        .inline_limit = ring_largest_payload(slots),
+    };
+}
+
 void channel_open(struct channel *channel, int local_rank)
 {
     struct area *area = segment_area(local_rank);
-    uint32_t mask = segment.ring_slots - 1;
-    *channel = (struct channel){
-        .writer = {.ring = area_ring(area, job.local_rank), .limit = mask + 1, .mask = mask},
-        .reader = {.ring = area_ring(own_area, local_rank), .mask = mask},
-        .inline_limit = ring_largest_payload(segment.ring_slots),
-        .area = area,
-        .fragments = area_fragments(area),
-    };
+    channel_open_over(channel, area_ring(area, job.local_rank), area_ring(own_area, local_rank), segment.ring_slots);
+    channel->area = area;
+    channel->fragments = area_fragments(area);
 }
 
 void channel_abandon(struct channel *channel)

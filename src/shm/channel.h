@@ -21,11 +21,14 @@ struct channel {
     uint64_t measured_at; /* the writer's position then */
 
     enum { CROSS_MEMORY_UNTRIED, CROSS_MEMORY_WORKS, CROSS_MEMORY_DENIED } cross_memory;
-    enum { UNWATCHED, WATCHED, COOLING } attention;
+    enum { UNWATCHED, WATCHED, COOLING, PINNED } attention;
     uint64_t read_at_last_sweep;
 };
 
 void channel_open(struct channel *channel, int local_rank);
+
+/* Leaves the other end's area and fragments for the caller to fill in. */
+void channel_open_over(struct channel *channel, struct ring *written, struct ring *read, uint32_t slots);
 
 /* Takes back the fragments that a dead reader holds. */
 void channel_abandon(struct channel *channel);

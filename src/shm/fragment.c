@@ -72,3 +72,10 @@ const struct fragment *fragment_lend(struct channel *channel, enum fragment_clas
     channel->lent_bytes += fragment->size;
     return fragment;
 }
+
+void fragment_take_all_back(struct channel *channel)
+{
+    channel_abandon(channel);
+    if (channel->oldest_lent)
+        reclaim(channel);
+}

@@ -16,3 +16,6 @@ struct fragment {
 
 /* Takes a fragment for the channel's next record. Returns NULL when the channel has its share, or none is left. */
 const struct fragment *fragment_lend(struct channel *channel, enum fragment_class class);
+
+/* For a channel whose other end has gone, before its rings do. */
+void fragment_take_all_back(struct channel *channel);

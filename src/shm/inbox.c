@@ -5,12 +5,33 @@ enum { ALWAYS_WATCHED = 16 };
 
 struct inbox inbox;
 
+static void add(struct channel *channel)
+{
+    static int capacity;
+    if (inbox.count == capacity) {
+        capacity = 2 * capacity + ALWAYS_WATCHED;
+        inbox.channels = must_reallocate(inbox.channels, capacity * sizeof(struct channel *));
+    }
+    inbox.channels[inbox.count++] = channel;
+}
+
+void inbox_pin(struct channel *channel)
+{
+    add(channel);
+    channel->attention = PINNED;
+}
+
+void inbox_unpin(const struct channel *channel)
+{
+    for (int i = inbox.count - 1; i >= 0; i--)
+        if (inbox.channels[i] == channel)
+            inbox.channels[i] = inbox.channels[--inbox.count];
+}
+
 static void watch(struct channel *channel)
 {
-    if (!inbox.channels)
-        inbox.channels = must_allocate(segment.area_count * sizeof(struct channel *));
     if (channel->attention == UNWATCHED)
-        inbox.channels[inbox.count++] = channel;
+        add(channel);
     channel->attention = WATCHED;
     store_relaxed(&channel->reader.ring->is_watched, true);
 }
@@ -34,7 +55,7 @@ void inbox_sweep(void)
         if (is_quiet && channel->attention == WATCHED) {
             channel->attention = COOLING;
             store_release(&channel->reader.ring->is_watched, false);
-        } else if (is_quiet) {
+        } else if (is_quiet && channel->attention == COOLING) {
             channel->attention = UNWATCHED;
             inbox.channels[i] = inbox.channels[--inbox.count];
         }

@@ -1,8 +1,8 @@
 #include "shm/segment.h"
 
-#include "base/abstract_socket.h"
 #include "base/clock.h"
 #include "base/futex.h"
+#include "base/local_socket.h"
 #include "base/random.h"
 #include "base/say.h"
 #include "boot/job.h"
@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,10 +19,10 @@ enum { PAGE = 4096, GIVEN_UP = 1 << 30 };
 /* Every rank has passed the exchange, so if none arrives for this long, those that are left cannot. */
 #define HAND_OVER_PATIENCE (3 * SECOND)
 
-struct segment segment;
+struct segment segment = {.fd = -1};
 struct area *own_area;
 
-static int memory_fd = -1, listener = -1;
+static int listener = -1;
 static uint64_t private_token;
 
 /* Rings shrink as their number grows with the square of the ranks. */
@@ -43,47 +42,18 @@ static void lay_out(int ranks)
     segment.size = segment.areas_at + ranks * segment.area_size;
 }
 
-static bool is_same_user(int socket)
-{
-    struct ucred other;
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &other, &(socklen_t){sizeof other}) == 0 &&
-           other.uid == geteuid();
-}
-
-/* Sends the descriptor, or receives it. */
-static bool pass_memory(int socket, bool sends)
-{
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
-    struct cmsghdr *header = (struct cmsghdr *)control;
-    if (sends) {
-        *header =
-            (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(header), &memory_fd, sizeof(int));
-        return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) == 1;
-    }
-    if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != 1 || header->cmsg_type != SCM_RIGHTS)
-        return false;
-    memcpy(&memory_fd, CMSG_DATA(header), sizeof(int));
-    return true;
-}
-
 static bool create_memory(void)
 {
-    memory_fd = memfd_create("ferry", MFD_CLOEXEC);
-    return (memory_fd >= 0 && ftruncate(memory_fd, (off_t)segment.size) == 0) ||
+    segment.fd = memfd_create("ferry", MFD_CLOEXEC);
+    return (segment.fd >= 0 && ftruncate(segment.fd, (off_t)segment.size) == 0) ||
            explain("cannot create shared memory: %m");
 }
 
 static bool map_memory(void)
 {
-    segment.base = mmap(NULL, segment.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory_fd, 0);
+    segment.base = mmap(NULL, segment.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, segment.fd, 0);
     if (segment.base == MAP_FAILED)
         return explain("cannot map %zu MiB of shared address space: %m", segment.size >> 20);
-    close(memory_fd);
     /* A core dump would fill in every page of it. */
     madvise(segment.base, segment.size, MADV_DONTDUMP);
     return true;
@@ -99,12 +69,7 @@ bool segment_offer(void)
     if (job.local_size == 1)
         return true;
     uint64_t id = random_word();
-    struct abstract_address name = abstract_address("segment", id);
-    listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (bind(listener, &name.address, name.length) != 0 || listen(listener, job.local_size) != 0) {
-        close(listener);
-        listener = -1;
-    }
+    listener = local_listen("segment", id);
     return job_put("segment", &id, sizeof id);
 }
 
@@ -114,8 +79,8 @@ static void hand_out(void)
     for (int served = 1; listener >= 0 && served < job.local_size;) {
         bool is_late = clock_now() > deadline;
         poll(&(struct pollfd){listener, POLLIN}, 1, 100);
-        int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-        bool is_served = client >= 0 && is_same_user(client) && pass_memory(client, true);
+        int client = local_accept(listener);
+        bool is_served = client >= 0 && local_send(client, "", 1, &segment.fd, 1);
         close(client);
         if (is_served) {
             served++;
@@ -132,10 +97,12 @@ static bool fetch(void)
     uint64_t id;
     if (!job_get(job_rank_of_local(0), "segment", &id, sizeof id))
         return false;
-    struct abstract_address name = abstract_address("segment", id);
-    int server = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (TEMP_FAILURE_RETRY(connect(server, &name.address, name.length)) == 0 && is_same_user(server))
-        pass_memory(server, false);
+    int server = local_connect("segment", id);
+    /* The backlog can be shorter than the host has ranks. */
+    for (; server < 0 && errno == EAGAIN; server = local_connect("segment", id))
+        clock_sleep(MILLISECOND);
+    if (server >= 0 && TEMP_FAILURE_RETRY(poll(&(struct pollfd){server, POLLIN}, 1, -1)) > 0)
+        local_receive(server, &(char){0}, 1, &segment.fd, 1);
     close(server);
     return true;
 }
@@ -165,6 +132,7 @@ static bool stand_apart(void)
             "containers, or run by different users?");
     if (segment.base)
         munmap(segment.base, segment.size);
+    close(segment.fd);
     job_stand_apart();
     return segment_offer() && map_memory();
 }
@@ -175,7 +143,7 @@ bool segment_attach(void)
         hand_out();
     else if (!fetch())
         return false;
-    bool has_memory = memory_fd >= 0;
+    bool has_memory = segment.fd >= 0;
     if (has_memory && !map_memory())
         return false;
     if (!(has_memory && do_all_arrive()) && !stand_apart())

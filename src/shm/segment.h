@@ -33,6 +33,7 @@ struct area {
 struct segment {
     char *base;
     size_t size;
+    int fd; /* stays open, for guests to map */
     int area_count;
     bool is_crowded; /* the ranks outnumber the CPUs that they may use */
     uint32_t ring_slots;

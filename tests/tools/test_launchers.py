@@ -54,12 +54,16 @@ class HandingOver(unittest.TestCase):
             for name in installed.split():
                 Path(folder, name).write_text(f'#!/bin/sh\nprintf "%s|" {name} "$@"\n')
                 Path(folder, name).chmod(0o755)
-            return mpiexec(*arguments, env={"PATH": folder} | (env or {}))
+            return mpiexec(*arguments, env={"PATH": folder, "FERRY_REDIRECT": "off"} | (env or {}))
 
     def test_hydra(self):
         done = self.hand_over("srun mpiexec.hydra prterun", "--hosts", "a,b,a", "-x", "A=1 2", "--tag-output",
                               "--timeout", 50, "-wdir", "/w", "p", "$x")
         self.assertEqual(done.stdout, "mpiexec.hydra|-hosts|a:2,b:1|-prepend-rank|-genv|A|1 2|-n|3|-wdir|/w|p|$x|")
+
+    def test_programs_are_redirected_there_too(self):
+        done = self.hand_over("mpiexec.hydra", "-host", "a", "p", env={"FERRY_REDIRECT": "on"})
+        self.assertIn("|-genv|LD_AUDIT|", done.stdout)
 
     def test_hosts_for_each_program(self):
         done = self.hand_over("mpiexec.hydra", "-host", "a", "p", ":", "-host", "b,c", "-n", 3, "q")

@@ -1,8 +1,6 @@
 /* Lists of hosts, as they are written for Hydra or for Open MPI. */
 #pragma once
-#include "base/compiler.h"
-
-enum { MOST_RANKS = 1 << 20 };
+#include "boot/launcher.h"
 
 struct host {
     char *name;

@@ -49,7 +49,9 @@ static void note_death(const struct rank *rank, int status, const char *how)
     char name[512];
     snprintf(name, sizeof name, status > 128 ? "rank %d (%s, pid %d)" : "rank %d (%s)", rank->number, program,
              rank->pid);
-    if (!job.is_ending && survive_announce(rank, how) && ++job.death_count < job.size)
+    /* The parents of a spawned job carry on even when it ends. */
+    bool is_announced = (!job.is_ending || options.is_spawned) && survive_announce(rank, how);
+    if (is_announced && !job.is_ending && ++job.death_count < job.size)
         dprintf(STDERR_FILENO, "mpiexec: %s %s; the others carry on\n", name, how);
     else
         job_fail(status, "%s %s", name, how);

@@ -128,11 +128,22 @@ static void fill_standard_descriptors(void)
             open("/dev/null", O_RDWR);
 }
 
+/* The rank that spawns may be bound to one CPU. */
+static void leave_spawner(void)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(options.outer_launcher, sizeof cpus, &cpus) == 0)
+        sched_setaffinity(0, sizeof cpus, &cpus);
+    fcntl(SPAWN_REPORT_FD, F_SETFD, FD_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
     options_parse(argv + (argc > 0));
     if (remote_is_needed())
         remote_hand_over();
+    if (options.is_spawned)
+        leave_spawner();
     fill_standard_descriptors();
     if (options.survives)
         survive_open_log();

@@ -207,6 +207,10 @@ static void parse_option(struct parser *parser, struct program *program)
         program->ranks = take_ranks(parser);
     else if (is(parser, "wdir wd"))
         program->folder = take_value(parser);
+    else if (is(parser, "argc"))
+        program->argument_count = take_ranks(parser);
+    else if (is(parser, "spawned-under"))
+        options.is_spawned = true, options.outer_launcher = (int)strtol(take_value(parser), NULL, 10);
     else if (is(parser, "env"))
         take_variable(parser, &program->variables, true);
     else if (is(parser, "genv x"))
@@ -239,7 +243,8 @@ static void parse_program(struct parser *parser)
         parse_option(parser, &program);
     parser->next += *parser->next && strcmp(*parser->next, "--") == 0;
     program.arguments = parser->next;
-    while (*parser->next && strcmp(*parser->next, ":") != 0)
+    while (*parser->next &&
+           (parser->next - program.arguments < program.argument_count || strcmp(*parser->next, ":") != 0))
         parser->next++;
     if (parser->next == program.arguments)
         refuse("there is no program to run; `mpiexec --help` shows how to give one");

@@ -21,6 +21,7 @@ struct program {
     char **arguments; /* ends in NULL */
     int ranks;        /* 0 where neither the user nor a list of hosts says */
     const char *folder;
+    int argument_count; /* 0, unless it is given so that an argument may be ":" */
     struct variables variables;
     struct hosts hosts; /* empty unless the programs name hosts of their own */
 };
@@ -38,7 +39,9 @@ struct options {
         const char *launcher, *local_name, *interface;
     } hydra;
     bool tags_output, survives;
-    double timeout; /* in seconds; 0 for none */
+    bool is_spawned;    /* by MPI_Comm_spawn, which takes the last word on SPAWN_REPORT_FD */
+    int outer_launcher; /* of a spawned job: the process whose CPUs it may use, or 0 */
+    double timeout;     /* in seconds; 0 for none */
 };
 
 extern struct options options;

@@ -152,6 +152,8 @@ void output_close(void)
 {
     while (output_flush())
         continue;
-    if (last_word)
+    if (last_word && options.is_spawned)
+        dprintf(SPAWN_REPORT_FD, "%s", last_word);
+    else if (last_word)
         dprintf(STDERR_FILENO, "%smpiexec: %s\n", sinks[1].speaker ? "\n" : "", last_word);
 }

@@ -1,10 +1,11 @@
 #include "remote.h"
 
-#include "base/memory.h"
+#include "base/settings.h"
+#include "boot/detect.h"
+#include "redirect/redirect.h"
 
-#include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* In order of preference. */
@@ -17,39 +18,9 @@ static const struct remote {
     {"prrte", "prterun", "openmpi-bin, version 5 or later", translate_for_prrte},
 };
 
-void command_add(struct command *command, const char *format, ...)
-{
-    command->words = must_reallocate(command->words, (command->count + 2) * sizeof(char *));
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&command->words[command->count++], format, arguments) < 0)
-        refuse("out of memory");
-    va_end(arguments);
-    command->words[command->count] = NULL;
-}
-
-static int allocated_hosts(void)
-{
-    const char *count = getenv("SLURM_JOB_NUM_NODES");
-    return count ? (int)strtol(count, NULL, 10) : 0;
-}
-
 bool remote_is_needed(void)
 {
-    return options.via || (options.hosts.count ? !hosts_are_all_here(&options.hosts) : allocated_hosts() > 1);
-}
-
-static bool is_installed(const char *program)
-{
-    for (const char *folder = getenv("PATH"); folder && *folder; folder += *folder == ':') {
-        char path[PATH_MAX];
-        int length = (int)strcspn(folder, ":");
-        snprintf(path, sizeof path, "%.*s/%s", length, folder, program);
-        if (access(path, X_OK) == 0)
-            return true;
-        folder += length;
-    }
-    return false;
+    return options.via || (options.hosts.count ? !hosts_are_all_here(&options.hosts) : launcher_allocated_hosts() > 1);
 }
 
 static bool is_eligible(const struct remote *remote)
@@ -57,7 +28,7 @@ static bool is_eligible(const struct remote *remote)
     if (options.via)
         return strcasecmp(options.via, remote->name) == 0;
     /* Outside an allocation srun would queue for one, which is not what a list of hosts asks for. */
-    return remote->translate != translate_for_slurm || allocated_hosts() > 0;
+    return remote->translate != translate_for_slurm || launcher_allocated_hosts() > 0;
 }
 
 /* The launchers' own limits differ in unit and in exit status. */
@@ -66,10 +37,22 @@ static void add_timeout(struct command *command)
     unsetenv("MPIEXEC_TIMEOUT");
     if (options.timeout == 0)
         return;
-    command_add(command, "timeout");
-    command_add(command, "--foreground");
-    command_add(command, "--kill-after=10");
-    command_add(command, "%f", options.timeout);
+    words_add(&command->line, "timeout");
+    words_add(&command->line, "--foreground");
+    words_add(&command->line, "--kill-after=10");
+    words_add(&command->line, "%f", options.timeout);
+}
+
+/* Makes programs that were linked to another MPI load Ferry's library, on every host. */
+static void redirect_ranks(void)
+{
+    int index = variables_find(&options.variables, "LD_AUDIT=");
+    const char *present =
+        index < options.variables.count ? strchr(options.variables.items[index], '=') + 1 : getenv("LD_AUDIT");
+    settings_load(); /* The ranks report a malformed setting. */
+    char *assignment = settings.redirect ? redirect_assignment(present) : NULL;
+    if (assignment)
+        variables_set(&options.variables, assignment);
 }
 
 void remote_hand_over(void)
@@ -78,20 +61,24 @@ void remote_hand_over(void)
     const struct remote *unable = NULL, *absent = NULL;
     if (options.survives)
         refuse("--survive works on one host; on several, use a launcher that leaves the survivors running");
+    redirect_ranks();
     for (const struct remote *remote = remotes; remote < remotes + ARRAY_LENGTH(remotes); remote++) {
         if (!is_eligible(remote))
             continue;
-        if (!is_installed(remote->program)) {
+        char *path = find_program(remote->program, getenv("PATH"));
+        bool is_found = path != NULL;
+        free(path);
+        if (!is_found) {
             absent = remote;
             continue;
         }
         struct command *command = &commands[remote - remotes];
         add_timeout(command);
-        command_add(command, "%s", remote->program);
+        words_add(&command->line, "%s", remote->program);
         remote->translate(command);
         if (!command->obstacle) {
-            execvp(command->words[0], command->words);
-            refuse("cannot run %s: %m", command->words[0]);
+            execvp(command->line.items[0], command->line.items);
+            refuse("cannot run %s: %m", command->line.items[0]);
         }
         unable = unable ? unable : remote;
     }

@@ -2,18 +2,17 @@
 #pragma once
 #include "options.h"
 
+#include "base/words.h"
+
 bool remote_is_needed(void);
 _Noreturn void remote_hand_over(void);
 
 /* Each translation adds to the command, which already names the launcher. */
 struct command {
-    char **words;
-    int count;
+    struct words line;
     const char *obstacle; /* the first thing asked for that this launcher cannot do */
 };
 
 void translate_for_slurm(struct command *command);
 void translate_for_hydra(struct command *command);
 void translate_for_prrte(struct command *command);
-
-PRINTF_LIKE(2) void command_add(struct command *command, const char *format, ...);

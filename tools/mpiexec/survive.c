@@ -13,7 +13,8 @@ static struct death_log *death_log;
 void survive_open_log(void)
 {
     char number[16];
-    int fd = memfd_create("ferry-deaths", 0);
+    /* A spawned job shares its parents' log. */
+    int fd = options.is_spawned ? SPAWN_DEATH_LOG_FD : memfd_create("ferry-deaths", 0);
     if (fd < 0 || ftruncate(fd, sizeof *death_log) != 0 || !(death_log = death_log_map(fd)))
         refuse("cannot make the list of deaths for --survive: %m");
     snprintf(number, sizeof number, "%d", fd);

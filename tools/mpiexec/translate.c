@@ -17,22 +17,22 @@ static void add_option(struct command *command, const char *option, const char *
 {
     if (!value)
         return;
-    command_add(command, "%s", option);
-    command_add(command, "%s", value);
+    words_add(&command->line, "%s", option);
+    words_add(&command->line, "%s", value);
 }
 
 static void add_number(struct command *command, const char *option, int number)
 {
     if (number == 0)
         return;
-    command_add(command, "%s", option);
-    command_add(command, "%d", number);
+    words_add(&command->line, "%s", option);
+    words_add(&command->line, "%d", number);
 }
 
 static void add_arguments(struct command *command, const struct program *program)
 {
     for (char **argument = program->arguments; *argument; argument++)
-        command_add(command, "%s", *argument);
+        words_add(&command->line, "%s", *argument);
 }
 
 static void add_hosts(struct command *command, const char *option, const struct hosts *hosts)
@@ -101,12 +101,12 @@ void translate_for_slurm(struct command *command)
     rule_out(command, options.hydra.interface, "-iface");
     rule_out_hydra_options(command);
     if (!getenv("SLURM_MPI_TYPE"))
-        command_add(command, "--mpi=pmi2");
-    command_add(command, "--kill-on-bad-exit=1");
-    command_add(command, "--export=ALL");
-    command_add(command, "--overcommit");
-    command_add(command, "--overlap");
-    command_add(command, "--input=0");
+        words_add(&command->line, "--mpi=pmi2");
+    words_add(&command->line, "--kill-on-bad-exit=1");
+    words_add(&command->line, "--export=ALL");
+    words_add(&command->line, "--overcommit");
+    words_add(&command->line, "--overlap");
+    words_add(&command->line, "--input=0");
     add_number(command, "--ntasks", program->ranks);
     if (options.hosts.count)
         add_slurm_hosts(command, &options.hosts, program->ranks);
@@ -115,14 +115,14 @@ void translate_for_slurm(struct command *command)
     add_slurm_binding(command);
     add_option(command, "--chdir", program->folder);
     if (options.tags_output)
-        command_add(command, "--label");
+        words_add(&command->line, "--label");
     /* srun's own way would also set the variables for srun, and splits values at commas. */
     if (options.variables.count + program->variables.count > 0)
-        command_add(command, "env");
+        words_add(&command->line, "env");
     for (int i = 0; i < options.variables.count; i++)
-        command_add(command, "%s", options.variables.items[i]);
+        words_add(&command->line, "%s", options.variables.items[i]);
     for (int i = 0; i < program->variables.count; i++)
-        command_add(command, "%s", program->variables.items[i]);
+        words_add(&command->line, "%s", program->variables.items[i]);
     add_arguments(command, program);
 }
 
@@ -130,9 +130,9 @@ static void add_hydra_variables(struct command *command, const char *option, con
 {
     for (int i = 0; i < variables->count; i++) {
         int length = (int)strcspn(variables->items[i], "=");
-        command_add(command, "%s", option);
-        command_add(command, "%.*s", length, variables->items[i]);
-        command_add(command, "%s", variables->items[i] + length + 1);
+        words_add(&command->line, "%s", option);
+        words_add(&command->line, "%.*s", length, variables->items[i]);
+        words_add(&command->line, "%s", variables->items[i] + length + 1);
     }
 }
 
@@ -155,27 +155,17 @@ void translate_for_hydra(struct command *command)
     add_option(command, "-bind-to", hydra_level(options.bind_to ? options.bind_to : options.map_by));
     add_option(command, "-map-by", hydra_level(options.map_by));
     if (options.tags_output)
-        command_add(command, "-prepend-rank");
+        words_add(&command->line, "-prepend-rank");
     add_hydra_variables(command, "-genv", &options.variables);
     for (int i = 0; i < options.program_count; i++) {
         const struct program *program = &options.programs[i];
         if (i > 0)
-            command_add(command, ":");
+            words_add(&command->line, ":");
         add_number(command, "-n", program->ranks);
         add_option(command, "-wdir", program->folder);
         add_hydra_variables(command, "-env", &program->variables);
         add_arguments(command, program);
     }
-}
-
-/* What describes this host or this launcher would mislead a rank on another. */
-static bool travels(const char *assignment)
-{
-    static const char *const prefixes[] = {"PMI", "PRTE_", "SLURM_", "SSH_", "BASH_FUNC_", "HOSTNAME=", "PWD=", "_="};
-    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
-        if (strncmp(assignment, prefixes[i], strlen(prefixes[i])) == 0)
-            return false;
-    return true;
 }
 
 /* PRRTE passes on only the variables that are named. It looks up the value of a bare name. */
@@ -185,9 +175,9 @@ static void add_prrte_variables(struct command *command, const struct program *p
     variables_set_all(&stated, &options.variables);
     variables_set_all(&stated, &program->variables);
     for (char **inherited = environ; *inherited; inherited++) {
-        if (travels(*inherited) && variables_find(&stated, *inherited) == stated.count) {
-            command_add(command, "-x");
-            command_add(command, "%.*s", (int)strcspn(*inherited, "="), *inherited);
+        if (variable_travels(*inherited) && variables_find(&stated, *inherited) == stated.count) {
+            words_add(&command->line, "-x");
+            words_add(&command->line, "%.*s", (int)strcspn(*inherited, "="), *inherited);
         }
     }
     for (int i = 0; i < stated.count; i++)
@@ -198,7 +188,7 @@ static void add_prrte_variables(struct command *command, const struct program *p
 static void add_prrte_setting(struct command *command, const char *name, const char *value)
 {
     if (value)
-        command_add(command, "--prtemca");
+        words_add(&command->line, "--prtemca");
     add_option(command, name, value);
 }
 
@@ -208,21 +198,21 @@ void translate_for_prrte(struct command *command)
     const char *map_by = is_level(options.map_by, "socket") ? "package" : options.map_by ? options.map_by : "slot";
     rule_out_hydra_options(command);
     rule_out(command, deals_by_host && options.map_by, "-ppn together with --map-by");
-    command_add(command, "--allow-run-as-root");
+    words_add(&command->line, "--allow-run-as-root");
     add_prrte_setting(command, "plm_ssh_agent", options.remote_shell);
     add_prrte_setting(command, "prte_if_include", options.hydra.interface);
-    command_add(command, "--map-by");
+    words_add(&command->line, "--map-by");
     if (deals_by_host)
-        command_add(command, "ppr:%d:node:OVERSUBSCRIBE", options.ranks_per_host);
+        words_add(&command->line, "ppr:%d:node:OVERSUBSCRIBE", options.ranks_per_host);
     else
-        command_add(command, "%s%s", map_by, strcasestr(map_by, ":oversubscribe") ? "" : ":OVERSUBSCRIBE");
+        words_add(&command->line, "%s%s", map_by, strcasestr(map_by, ":oversubscribe") ? "" : ":OVERSUBSCRIBE");
     if (options.bind_to || !options.map_by)
         add_option(command, "--bind-to", options.bind_to ? options.bind_to : "none");
     add_option(command, "--output", options.tags_output ? "tag" : NULL);
     for (int i = 0; i < options.program_count; i++) {
         const struct program *program = &options.programs[i];
         if (i > 0)
-            command_add(command, ":");
+            words_add(&command->line, ":");
         add_hosts(command, "--host", program->hosts.count ? &program->hosts : &options.hosts);
         add_number(command, "-n", program->ranks);
         add_option(command, "--wdir", program->folder);

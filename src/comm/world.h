@@ -1,0 +1,9 @@
+/* What the layers above add to MPI_Init, and borrow from MPI_Finalize. */
+#pragma once
+#include "object/comm.h"
+
+/* Runs last in MPI_Init, which returns its error. */
+INTERNAL int (*world_on_init)(void);
+
+/* Collective. Returns when what the members have sent each other has arrived. */
+int comm_drain(struct comm *comm);

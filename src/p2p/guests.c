@@ -1,0 +1,137 @@
+#include "p2p/guests.h"
+
+#include "boot/job.h"
+#include "net/net.h"
+#include "p2p/failure.h"
+#include "p2p/outbox.h"
+#include "p2p/progress.h"
+#include "p2p/wait.h"
+#include "shm/door.h"
+
+struct guest {
+    struct visit visit;
+    struct task farewell;
+    uint64_t door;           /* where it shares memory with this process... */
+    struct contact *contact; /* ...and where it does not */
+};
+
+static struct contact own;
+static bool is_receiving;
+
+static struct guest *guest_of(struct peer *peer)
+{
+    if (!peer->guest) {
+        peer->guest = must_allocate(sizeof *peer->guest);
+        peer->guest->visit.process = peer->process;
+    }
+    return peer->guest;
+}
+
+static struct visit *visit_of(struct process_name name)
+{
+    bool is_guest = name.job != job.id && name.rank >= 0 && name.rank < name.job_size;
+    struct peer *peer = is_guest ? peer_of(process_number(name)) : NULL;
+    return peer && !peer->link && !peer->failure_reason ? &guest_of(peer)->visit : NULL;
+}
+
+static struct channel *channel_of(struct visit *visit)
+{
+    return &peer_of(visit->process)->channel;
+}
+
+/* Waits until progress has read what the guest left in its ring. */
+static bool say_farewell(struct task *task)
+{
+    struct visit *visit = &container_of(task, struct guest, farewell)->visit;
+    struct peer *peer = peer_of(visit->process);
+    if (visit->is_greeted && ring_peek(&peer->channel.reader)) {
+        progress_add(task);
+        return true;
+    }
+    if (!visit->is_greeted || !load_relaxed(&peer->channel.area->is_closed))
+        peer_fail(peer, MPIX_ERR_PROC_FAILED, visit->is_greeted ? "it ended without MPI_Finalize" : "it has ended");
+    door_end_visit(visit, &peer->channel);
+    return true;
+}
+
+static void on_leave(struct visit *visit)
+{
+    struct guest *guest = container_of(visit, struct guest, visit);
+    guest->farewell.run = say_farewell;
+    progress_add(&guest->farewell);
+}
+
+const struct contact *guests_own_contact(void)
+{
+    static const struct door_handlers handlers = {visit_of, channel_of, on_leave};
+    if (!is_receiving) {
+        own =
+            (struct contact){door_place(), net_allows_shared_memory() ? door_open(&handlers) : 0, .key = net_job_key()};
+        wait_rouse_poller(); /* It may be asleep where no socket can wake it. */
+    }
+    is_receiving = true;
+    if (net.is_open)
+        own.card = net.card;
+    return &own;
+}
+
+struct peer *guests_note_contact(int process, const struct contact *contact)
+{
+    struct peer *peer = peer_of(process);
+    if (process < job.size)
+        return peer;
+    struct guest *guest = guest_of(peer);
+    if (contacts_share_memory(guests_own_contact(), contact)) {
+        guest->door = contact->door;
+    } else {
+        guest->contact = must_reallocate(guest->contact, sizeof *contact);
+        *guest->contact = *contact;
+    }
+    return peer;
+}
+
+struct link *guest_connect(struct peer *peer)
+{
+    struct guest *guest = guest_of(peer);
+    if (guest->contact)
+        return net_link(peer->process, &guest->contact->card, &guest->contact->key);
+    if (guest->door)
+        door_dial(&guest->visit, guest->door);
+    return NULL;
+}
+
+bool guest_has_left(const struct peer *peer)
+{
+    return peer->guest && peer->guest->visit.has_left;
+}
+
+void guest_stop_trying(struct peer *peer)
+{
+    if (!peer->guest || !peer->link || peer->link->was_up)
+        return;
+    link_destroy(peer->link);
+    peer->link = net.links[peer->process] = NULL;
+}
+
+static void count_if_for_guest(struct transfer *send, void *count)
+{
+    *(int *)count += send->peer->process >= job.size && !peer_is_gone(send->peer);
+}
+
+static bool have_taken_all(struct waiter *waiter)
+{
+    (void)waiter;
+    int count = 0;
+    transfer_visit_unanswered_sends(count_if_for_guest, &count);
+    return count == 0 && outbox_is_flushed();
+}
+
+void guests_close(void)
+{
+    if (!is_receiving)
+        return;
+    /* No barrier holds this process until a guest has the data of a send whose request was freed. */
+    wait_until(have_taken_all, NULL, "another job to receive its last messages");
+    store_release(&own_area->is_closed, true);
+    door_close();
+}
