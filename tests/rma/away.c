@@ -1,6 +1,7 @@
 // Accesses complete while the target makes no MPI call: it only watches its memory.
 // run: 2
 // run: 2 FERRY_CROSS_MEMORY=0
+// run: 2 FERRY_TRANSPORTS=tcp FERRY_INTERFACES=lo
 #include "rma/windows.h"
 
 enum { WORDS = 1 << 16, STAGES = 3 };

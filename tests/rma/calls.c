@@ -1,6 +1,7 @@
 // What windows tell about themselves, and what they refuse.
 // run: 2
 // run: 2 mpich
+// run: 2 FERRY_TRANSPORTS=tcp FERRY_INTERFACES=lo
 #include "rma/windows.h"
 
 enum { BYTES = 64 };

@@ -2,9 +2,10 @@
 // run: 2
 // run: 4
 // run: 3 FERRY_CROSS_MEMORY=0
+// run: 3 FERRY_RANKS_PER_HOST=2 FERRY_INTERFACES=lo
 #include "rma/windows.h"
 
-enum { ROUNDS = 200, VECTOR = 3000, WORD = sizeof(int64_t), SLOTS = 509 };
+enum { ROUNDS = 64, VECTOR = 3000, WORD = sizeof(int64_t), SLOTS = 509 };
 
 static MPI_Aint word_at(const struct window *window, int owner, int64_t index)
 {

@@ -3,6 +3,7 @@
 // run: 2
 // run: 3
 // run: 2 FERRY_CROSS_MEMORY=0
+// run: 2 FERRY_TRANSPORTS=tcp FERRY_INTERFACES=lo
 // run: 2 mpich
 #include "rma/windows.h"
 
