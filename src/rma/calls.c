@@ -190,20 +190,18 @@ int ferry_get_accumulate(const void *origin_addr, int64_t origin_count, struct t
                                  target_rank, target_disp, target_count, target_datatype, op, win, NULL);
 }
 
-static int check_single(const void *first, const void *second, const struct type *type)
+static COLD int bad_single(const struct type *type)
 {
-    if (!first || !second)
-        return fail(MPI_ERR_BUFFER, "a buffer is NULL");
-    return type->basic == type ? MPI_SUCCESS : fail(MPI_ERR_TYPE, "datatype is derived, but must be predefined");
+    return type->basic == type ? fail(MPI_ERR_BUFFER, "a buffer is NULL")
+                               : fail(MPI_ERR_TYPE, "datatype is derived, but must be predefined");
 }
 
 int fetch_and_op_slowly(const void *operand, void *result, struct type *type, int rank, int64_t displacement,
                         struct op *op, struct win *win)
 {
-    int error =
-        rank == MPI_PROC_NULL ? MPI_SUCCESS : check_single(op->code == OP_NO_OP ? result : operand, result, type);
-    return error ? error
-                 : ferry_rget_accumulate(operand, 1, type, result, 1, type, rank, displacement, 1, type, op, win, NULL);
+    if (rank != MPI_PROC_NULL && (!result || (!operand && op->code != OP_NO_OP) || type->basic != type))
+        return bad_single(type);
+    return ferry_rget_accumulate(operand, 1, type, result, 1, type, rank, displacement, 1, type, op, win, NULL);
 }
 
 int compare_and_swap_slowly(const void *value, const void *expected, void *result, struct type *type, int rank,
@@ -211,9 +209,8 @@ int compare_and_swap_slowly(const void *value, const void *expected, void *resul
 {
     if (rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    int error = check_single(value && expected ? value : NULL, result, type);
-    if (error)
-        return error;
+    if (!value || !expected || !result || type->basic != type)
+        return bad_single(type);
     if (!is_integer(type) && type->class != CLASS_LOGICAL && type->class != CLASS_BYTE)
         return fail(MPI_ERR_TYPE, "datatype is %s, but must be an integer, a logical or a byte", type->scope.name);
     char both[LARGEST_ELEMENT];

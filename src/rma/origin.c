@@ -217,8 +217,10 @@ static struct conversation *conversation_make(struct win *win, int rank)
 
 void conversation_end(struct conversation *conversation, int error)
 {
-    while (conversation && conversation->count > 0)
-        operation_finish(conversation, list_first(&conversation->operations, struct operation, link), error);
+    if (!conversation)
+        return;
+    list_for_each (operation, &conversation->operations, struct operation, link)
+        operation_finish(conversation, operation, error);
 }
 
 void conversation_free(struct conversation *conversation)

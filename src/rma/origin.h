@@ -23,7 +23,7 @@ struct operation {
     bool wants_answer;
     bool borrows_buffers;
     bool is_left_to_target; /* it has begun it, alone knows its bounds, or has a quick way to so many runs */
-    _Alignas(max_align_t) char own_operand[OWN_OPERAND_SIZE];
+    _Alignas(int64_t) char own_operand[OWN_OPERAND_SIZE];
 };
 
 struct conversation {

@@ -129,8 +129,10 @@ int ferry_win_unlock(int rank, struct win *win)
         return rank == MPI_PROC_NULL ? MPI_SUCCESS : bad_target_rank(win, rank);
     if (win->epoch != EPOCH_LOCKS || win->targets[rank].access != TARGET_OPEN)
         return bad_lock_state(win, rank, "not locked with MPI_Win_lock");
-    int error = origin_flush(win, rank, COMPLETE_AT_TARGET);
+    /* An unlock that travels as a packet can follow the accesses, without waiting for their answer. */
+    int error = origin_flush(win, rank, win->targets[rank].control ? COMPLETE_AT_TARGET : COMPLETE_IN_TRANSIT);
     release(win, rank);
+    error = error ? error : origin_flush(win, rank, COMPLETE_AT_TARGET);
     close_target(win, &win->targets[rank]);
     return conclude(win, error);
 }

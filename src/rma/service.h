@@ -20,7 +20,7 @@ struct client {
     struct cursor description; /* the bytes are from malloc */
     int64_t description_bytes;
     int64_t remnant_bytes; /* the start of an element that the transport has cut in two */
-    _Alignas(max_align_t) char remnant[LARGEST_ELEMENT], few_fetched[LARGEST_ELEMENT];
+    _Alignas(int64_t) char remnant[LARGEST_ELEMENT], few_fetched[LARGEST_ELEMENT];
 
     /* The last datatype, which is likely to come again. */
     struct type *known_type;

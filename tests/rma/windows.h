@@ -54,7 +54,7 @@ static inline void window_close(struct window *window)
     CHECK(window->win == MPI_WIN_NULL);
     if (window->is_from_malloc)
         free(window->memory);
-    if (window->is_from_mpi)
+    else if (window->is_from_mpi)
         MPI_Free_mem(window->memory);
     free(window->starts);
 }
