@@ -16,6 +16,16 @@ set_source_files_properties(net/libraries.c PROPERTIES COMPILE_DEFINITIONS SODIU
 set(folders api diag io rma dynamic comm coll p2p shm net type object)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns} ${GENERATED}/generated/*.c)
+# The Portals 4 rail is built where its header is found. Its library is loaded only by jobs that ask for it.
+find_path(PORTALS_INCLUDE_DIR portals4.h)
+if(PORTALS_INCLUDE_DIR)
+    list(FILTER sources EXCLUDE REGEX net/portals/absent.c)
+    file(GLOB portals_sources net/portals/*.c)
+    set_source_files_properties(${portals_sources} PROPERTIES INCLUDE_DIRECTORIES ${PORTALS_INCLUDE_DIR})
+else()
+    list(FILTER sources EXCLUDE REGEX net/portals/)
+    list(APPEND sources net/portals/absent.c)
+endif()
 # Fused multiply-adds would round differently from one processor to the next.
 set_source_files_properties(type/kernels.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/diag/profile/page.html)

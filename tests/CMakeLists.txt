@@ -51,6 +51,7 @@ foreach(source ${programs})
     endforeach()
 endforeach()
 target_link_libraries(tools-pmix_launcher PRIVATE PkgConfig::PMIX)
+add_subdirectory(fabric)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(script ${scripts})

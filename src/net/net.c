@@ -7,6 +7,7 @@
 #include "net/addresses.h"
 #include "net/libraries.h"
 #include "net/ofi/ofi.h"
+#include "net/portals/portals.h"
 #include "net/tcp.h"
 
 #include <fcntl.h>
@@ -20,7 +21,7 @@
 struct net net;
 
 /* TCP is always opened, since only it can tell a stopped process from a dead host. One fabric may join it. */
-static const struct rail *const rails[] = {&tcp_rail, &ofi_rail};
+static const struct rail *const rails[] = {&tcp_rail, &ofi_rail, &portals_rail};
 static bool is_wanted[ARRAY_LENGTH(rails)];
 static bool allows_shared_memory, is_automatic;
 

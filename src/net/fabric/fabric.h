@@ -39,7 +39,7 @@ struct device_scratch {
 struct parcel {
     struct device_scratch scratch;
     struct registration registration;
-    struct list in_all, link; /* the latter while it is spare or parked */
+    struct list in_all, link;
     struct fabric_path *path;
     uint64_t session; /* in which it took a token, or 0 */
     int64_t size, capacity;
@@ -118,14 +118,20 @@ struct device {
     void (*stop_rdma)(void);
 };
 
+/* The parcels that the device has taken, oldest first. */
+INTERNAL struct list fabric_posted_parcels;
+
+/* Around calls in which a device's library may install signal handlers, or start threads that would get signals. */
+void fabric_shield_signals(void);
+void fabric_restore_signals(void);
+
 /* The largest message to use on a device that allows this much. */
 int64_t fabric_message_limit(uint64_t allowed);
 
 /* For the device's rail. Processes get a path if their `kind` is the same. */
 void fabric_open(const struct device *device, uint64_t kind, const struct device_address *address, struct card *own);
-/* The paths are gone by now, so completions only give parcels back. */
-void fabric_begin_closing(void);
-bool fabric_is_sending(void);
+/* Polls for a moment, so that the goodbyes leave. The paths are gone by now, and completions only give parcels back. */
+void fabric_linger(bool (*poll)(int64_t now));
 void fabric_for_each_parcel(void (*release)(struct parcel *parcel));
 /* Frees the parcels, which the device must have released and let go of. */
 void fabric_close(void);
@@ -145,6 +151,8 @@ enum rail_health fabric_health(struct path *path);
 /* Retries what the device refused, and starts and ends reads. Returns whether anything moved. */
 bool fabric_poll(int64_t now);
 int64_t fabric_longest_sleep(void);
+/* How long to sleep where the device cannot wake a sleeper. */
+int64_t fabric_nap(void);
 
 /* The message is aligned to 8 bytes, and may be damaged or a stranger's. */
 void fabric_on_message(const void *message, int64_t size);

@@ -21,6 +21,7 @@ static struct parcel_pool {
     {LARGEST_PAYLOAD, 4, 0, LIST_INIT(pools[3].spare)},
 };
 
+struct list fabric_posted_parcels = LIST_INIT(fabric_posted_parcels);
 static struct list all = LIST_INIT(all), parked_paths = LIST_INIT(parked_paths);
 static int posted_count;
 
@@ -66,6 +67,7 @@ static void destroy(struct parcel *parcel)
 static void give_back(struct parcel *parcel)
 {
     struct parcel_pool *pool = pool_for(parcel->capacity);
+    list_unlink(&parcel->link);
     if (pool->spare_count == pool->spare_cap) {
         fabric_device->release_parcel(parcel);
         destroy(parcel);
@@ -80,6 +82,7 @@ static bool post(struct parcel *parcel)
     if (posted_count == fabric_device->tokens || !fabric_device->send(parcel))
         return false;
     list_unlink(&parcel->link);
+    list_append(&fabric_posted_parcels, &parcel->link);
     posted_count++;
     return true;
 }
@@ -167,7 +170,6 @@ void fabric_on_sent(struct parcel *parcel, const char *trouble)
 void parcels_abandon(struct fabric_path *path)
 {
     list_for_each (parcel, &path->parked, struct parcel, link) {
-        list_unlink(&parcel->link);
         give_back(parcel);
         path->parcels_out--;
     }
@@ -204,11 +206,6 @@ int64_t parcels_next_retry(void)
     return next;
 }
 
-bool fabric_is_sending(void)
-{
-    return posted_count > 0;
-}
-
 void fabric_for_each_parcel(void (*release)(struct parcel *parcel))
 {
     list_for_each (parcel, &all, struct parcel, in_all)
@@ -223,5 +220,6 @@ void parcels_close(void)
         pools[i].spare_count = 0;
     }
     list_init(&parked_paths);
+    list_init(&fabric_posted_parcels);
     posted_count = 0;
 }

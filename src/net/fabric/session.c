@@ -10,6 +10,10 @@
 #include "base/settings.h"
 #include "net/net.h"
 
+#define GOODBYE_TIME (50 * MILLISECOND)
+#define BUSY_NAP (100 * MICROSECOND)
+#define IDLE_NAP MILLISECOND
+
 /* What stands in card.fabric. */
 struct fabric_card {
     uint64_t kind; /* 0 without a fabric */
@@ -47,9 +51,12 @@ void fabric_open(const struct device *device, uint64_t kind, const struct device
     memcpy(own->fabric, &own_card, sizeof own_card);
 }
 
-void fabric_begin_closing(void)
+void fabric_linger(bool (*poll)(int64_t now))
 {
     fabric_is_closing = true;
+    for (int64_t end = clock_now() + GOODBYE_TIME; !list_is_empty(&fabric_posted_parcels) && clock_now() < end;)
+        if (!poll(clock_now()))
+            clock_sleep(BUSY_NAP);
 }
 
 void fabric_close(void)
@@ -215,6 +222,11 @@ bool fabric_poll(int64_t now)
 {
     bool has_sent = parcels_retry(now);
     return pieces_advance(now) || has_sent;
+}
+
+int64_t fabric_nap(void)
+{
+    return list_is_empty(&fabric_posted_parcels) && !fabric_has_pieces() ? IDLE_NAP : BUSY_NAP;
 }
 
 int64_t fabric_longest_sleep(void)

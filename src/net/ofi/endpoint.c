@@ -7,9 +7,8 @@
 
 #include <rdma/fi_cm.h>
 
-/* For providers that cannot wake a sleeper, or that resend only when they are polled. */
-#define BUSY_NAP (100 * MICROSECOND)
-#define IDLE_NAP MILLISECOND
+/* Some providers resend only when they are polled. */
+#define RESEND_NAP MILLISECOND
 
 enum { COMPLETIONS_PER_POLL = 16 };
 
@@ -38,7 +37,7 @@ bool endpoint_open(struct endpoint *endpoint)
     struct fi_av_attr table = {.type = provider.info->domain_attr->av_type};
     size_t length = sizeof endpoint->address - 1; /* An address may be a string. */
     *endpoint = (struct endpoint){.watch = {-1, on_wake}};
-    provider_shield_signals();
+    fabric_shield_signals();
     bool is_open = open_queue(endpoint) &&
                    provider_check(fi_av_open(provider.domain, &table, &endpoint->av, NULL), "fi_av_open") &&
                    provider_check(fi_endpoint(provider.domain, provider.info, &endpoint->ep, NULL), "fi_endpoint") &&
@@ -46,7 +45,7 @@ bool endpoint_open(struct endpoint *endpoint)
                    provider_check(fi_ep_bind(endpoint->ep, &endpoint->cq->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind") &&
                    provider_check(fi_enable(endpoint->ep), "fi_enable") &&
                    provider_check(fi_getname(&endpoint->ep->fid, &endpoint->address, &length), "fi_getname");
-    provider_restore_signals();
+    fabric_restore_signals();
     if (!is_open)
         endpoint_close(endpoint, NULL);
     return is_open;
@@ -133,7 +132,7 @@ int64_t endpoint_prepare_to_sleep(struct endpoint *endpoint, bool is_busy)
     if (result == -FI_EAGAIN)
         return 0;
     if (result != 0)
-        return is_busy ? BUSY_NAP : IDLE_NAP;
+        return fabric_nap();
     watch_change(&endpoint->watch, EPOLLIN | EPOLLONESHOT);
-    return is_busy ? IDLE_NAP : NEVER;
+    return is_busy ? RESEND_NAP : NEVER;
 }

@@ -10,7 +10,6 @@
 
 /* Providers match messages in order, but may finish a short one before a long one, which must not look like a loss. */
 #define LONGEST_HOLD (20 * MILLISECOND)
-#define GOODBYE_TIME (50 * MILLISECOND)
 
 enum { RECEIVES = 32, TOKENS_PER_PATH = 32 };
 
@@ -118,12 +117,18 @@ static void on_completion(void *context, int64_t size, const char *trouble)
 }
 
 /* Buffers are posted again in the next round, after the application has had its message. */
-static bool poll_rail(int64_t now)
+static bool poll_messages(int64_t now)
 {
     post_receives();
     bool has_moved = endpoint_poll(&endpoint, on_completion);
     if (unlikely(held_count > 0))
         has_moved |= release_held(now);
+    return has_moved;
+}
+
+static bool poll_rail(int64_t now)
+{
+    bool has_moved = poll_messages(now);
     has_moved |= rdma_poll(now);
     return fabric_poll(now) || has_moved;
 }
@@ -131,7 +136,7 @@ static bool poll_rail(int64_t now)
 static int64_t prepare_to_sleep(void)
 {
     post_receives();
-    bool is_busy = fabric_is_sending() || held_count > 0 || !list_is_empty(&unposted);
+    bool is_busy = !list_is_empty(&fabric_posted_parcels) || held_count > 0 || !list_is_empty(&unposted);
     return min64(min64(endpoint_prepare_to_sleep(&endpoint, is_busy), rdma_prepare_to_sleep()), fabric_longest_sleep());
 }
 
@@ -143,11 +148,7 @@ static void release_messages(void)
 
 static void close_rail(void)
 {
-    fabric_begin_closing();
-    int64_t deadline = clock_now() + GOODBYE_TIME;
-    while (fabric_is_sending() && clock_now() < deadline)
-        if (!endpoint_poll(&endpoint, on_completion))
-            clock_sleep(50 * MICROSECOND);
+    fabric_linger(poll_messages);
     rdma_stop();
     if (endpoint.ep)
         endpoint_close(&endpoint, release_messages);

@@ -8,7 +8,6 @@
 #include "net/ofi/ofi.h"
 
 #include <glob.h>
-#include <signal.h>
 
 /* The oldest that Slingshot systems come with. */
 #define API_VERSION FI_VERSION(1, 15)
@@ -34,34 +33,12 @@ static const struct {
 /* Providers that need no RDMA device, from the best to the worst. */
 static const char *const software[] = {"tcp", "net", "tcp;ofi_rxm", "net;ofi_rxm", "udp;ofi_rxd", "sockets", "shm"};
 
-static struct sigaction handlers[NSIG];
-static sigset_t mask;
-
 bool ofi_has_hardware(void)
 {
     glob_t found;
     bool has_any = glob("/sys/class/{infiniband,cxi}/*", GLOB_BRACE | GLOB_NOSORT, NULL, &found) == 0;
     globfree(&found);
     return has_any;
-}
-
-void provider_shield_signals(void)
-{
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    for (int signal = 1; signal < NSIG; signal++)
-        sigaction(signal, NULL, &handlers[signal]);
-}
-
-void provider_restore_signals(void)
-{
-    for (int signal = 1; signal < NSIG; signal++) {
-        struct sigaction present;
-        if (sigaction(signal, NULL, &present) == 0 && present.sa_handler != handlers[signal].sa_handler)
-            sigaction(signal, &handlers[signal], NULL);
-    }
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 bool provider_check(int64_t result, const char *call)
@@ -173,9 +150,9 @@ bool provider_open(const struct card *own)
         before[i] = value ? must_duplicate(value) : NULL;
         setenv(overrides[i].name, overrides[i].value, true);
     }
-    provider_shield_signals();
+    fabric_shield_signals();
     bool is_open = load() && choose(own) && open_domain(own);
-    provider_restore_signals();
+    fabric_restore_signals();
     for (size_t i = 0; i < ARRAY_LENGTH(overrides); i++) {
         if (before[i])
             setenv(overrides[i].name, before[i], true);

@@ -41,10 +41,6 @@ static inline bool provider_demands(int registration_mode)
 /* Returns whether a call of libfabric's succeeded. */
 bool provider_check(int64_t result, const char *call);
 
-/* The application's signal handlers and mask, which libfabric must neither replace nor pass to its threads. */
-void provider_shield_signals(void);
-void provider_restore_signals(void);
-
 bool endpoint_open(struct endpoint *endpoint);
 /* Closes it, and calls `release` for its registrations at the moment that the provider allows. */
 void endpoint_close(struct endpoint *endpoint, void (*release)(void));

@@ -1,0 +1,104 @@
+/* A piece is exposed through a match entry of its own, with random bits, that admits one process.
+ * Portals cannot call off a get, so a get lands in memory that can be left to it, and is copied from there. */
+#include "net/portals/interface.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/say.h"
+
+#include <sched.h>
+
+#define LONGEST_UNLINK (10 * SECOND)
+
+struct get {
+    struct list link;
+    struct piece *piece; /* NULL once it is given up */
+    ptl_handle_md_t descriptor;
+    char bytes[];
+};
+
+static struct list gets = LIST_INIT(gets);
+
+bool gets_expose(struct piece *piece, const void *payload)
+{
+    ptl_handle_me_t handle;
+    ptl_me_t entry = {.start = (void *)payload,
+                      .length = piece->arrival.header.bytes,
+                      .ct_handle = PTL_CT_NONE,
+                      .uid = PTL_UID_ANY,
+                      .options = PTL_ME_OP_GET | PTL_ME_EVENT_LINK_DISABLE | PTL_ME_EVENT_COMM_DISABLE |
+                                 PTL_ME_EVENT_UNLINK_DISABLE,
+                      .match_id = portals_address_of(piece->path).process,
+                      .match_bits = random_word()};
+    if (ptl.MEAppend(ptl.interface, portals_own_address.for_gets, &entry, PTL_PRIORITY_LIST, NULL, &handle) != PTL_OK)
+        return false;
+    piece->offer.key = entry.match_bits;
+    piece->registration.handle = handle;
+    return true;
+}
+
+/* An entry is in use only while the interface is answering a get. */
+void gets_withdraw(struct piece *piece)
+{
+    int64_t deadline = clock_now() + LONGEST_UNLINK;
+    while (ptl.MEUnlink((ptl_handle_me_t)piece->registration.handle) == PTL_IN_USE) {
+        if (clock_now() > deadline)
+            die("Portals does not let go of a buffer that it was sending from");
+        sched_yield();
+    }
+}
+
+static void free_get(struct get *get)
+{
+    list_unlink(&get->link);
+    free(get);
+}
+
+enum device_answer gets_read(struct piece *piece)
+{
+    struct portals_address there = portals_address_of(piece->path);
+    int64_t size = piece->arrival.header.bytes;
+    struct get *get = must_reallocate(NULL, sizeof *get + size);
+    get->piece = piece;
+    piece->registration.pointer = get;
+    list_append(&gets, &get->link);
+    if (interface_bind(get->bytes, size, &get->descriptor)) {
+        if (ptl.Get(get->descriptor, 0, size, there.process, there.for_gets, piece->offer.key, 0, get) == PTL_OK)
+            return DEVICE_TOOK_IT;
+        ptl.MDRelease(get->descriptor);
+    }
+    free_get(get);
+    return DEVICE_FAILED;
+}
+
+void gets_on_reply(const ptl_event_t *event)
+{
+    struct get *get = event->user_ptr;
+    struct piece *piece = get->piece;
+    if (piece && event->ni_fail_type == PTL_NI_OK)
+        memcpy(piece->arrival.destination, get->bytes, piece->arrival.header.bytes);
+    if (piece)
+        fabric_on_read(piece);
+    ptl.MDRelease(get->descriptor);
+    free_get(get);
+}
+
+static void give_up(struct piece *piece)
+{
+    if (piece->is_reading)
+        ((struct get *)piece->registration.pointer)->piece = NULL;
+    else
+        gets_withdraw(piece);
+}
+
+void gets_stop(void)
+{
+    fabric_for_each_posted_piece(give_up);
+}
+
+void gets_free(void)
+{
+    list_for_each (get, &gets, struct get, link)
+        free_get(get);
+}
