@@ -48,13 +48,16 @@ def scope_parameter(function: Function) -> Parameter | None:
     return next((each for each in function.parameters if is_resolved(each) and each.handle in SCOPES), None)
 
 
-def look_up(parameter: Parameter, committed: bool) -> list[str]:
+def look_up(parameter: Parameter, committed: bool, is_unused: str = "") -> list[str]:
+    """Under the condition `is_unused`, the null datatype stands for MPI_BYTE."""
     name, kind = parameter.name, parameter.handle or ""
     handle = "*" * bool(parameter.direction) + name
     lines = refuse(f"!{name}", f'bad_pointer("{name}")') if parameter.direction else []
     lines.append(f"{name}_ = handle_find(KIND_{kind.upper()}, HANDLE_BITS({handle}));")
+    if is_unused:
+        lines += [f"if (unlikely(!{name}_) && {handle} == MPI_DATATYPE_NULL && {is_unused})", f"    {name}_ = type_byte;"]
     error = f'bad_handle(KIND_{kind.upper()}, "{name}", HANDLE_BITS({handle}))'
-    if not (parameter.optional and kind == "comm"):  # An optional communicator may hold anything.
+    if "unchecked" not in parameter.words:
         lines += refuse(f"!{name}_" + f" && {handle} != {null_handle(kind)}" * parameter.optional, error)
     return lines + refuse(f"!{name}_->committed", f'bad_uncommitted("{name}")') * committed
 
@@ -107,10 +110,10 @@ def check_buffer(function: Function, buffer: Parameter) -> list[str]:
         arguments = f"{counts(count.name)}, {datatype.name}, {length_of(function, count)}"
         lines += check_value(function, datatype)
         return lines + refuse(f"first_unusable_type({arguments}) >= 0", f'bad_types("{datatype.name}", {arguments})')
-    lines += look_up(datatype, committed=True)
     amount = count.name
     if count.is_array:
         amount = f"largest_count({counts(count.name)}, {length_of(function, count)})"
+    lines += look_up(datatype, committed=True, is_unused=f"{amount} == 0")
     arguments = f"{name}, {amount}, {datatype.name}_"
     return lines + refuse(f"!is_valid_buffer({arguments})", f'bad_buffer("{name}", {arguments})')
 

@@ -213,9 +213,9 @@ static int free_keyval(enum kind kind, int *key)
     struct keyval *keyval = find_keyval(*key, kind);
     if (!keyval)
         return MPI_ERR_KEYVAL;
-    if (keyval->object.holders == 0)
-        return fail(MPI_ERR_KEYVAL, "keyval %#x was freed before", *key);
-    object_close(&keyval->object);
+    /* Libraries free a keyval in its delete callback, which runs once for each attribute. */
+    if (keyval->object.holders > 0)
+        object_close(&keyval->object);
     *key = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;
 }

@@ -122,14 +122,13 @@ static MPI_Status *status_at(MPI_Status *statuses, int index)
     return status_is_wanted(statuses) ? &statuses[index] : MPI_STATUS_IGNORE;
 }
 
-/* Once one request of several has failed, every status says how its own fared. */
-static COLD int note_in_status(int result, int error, MPI_Status *statuses, int index)
+/* Each status of several says how its request fared. The standard promises that only once one has failed, but programs
+ * read the field regardless. Returns the call's result so far. */
+static inline int note_in_status(int result, int error, MPI_Status *statuses, int index)
 {
-    for (int i = 0; !result && status_is_wanted(statuses) && i < index; i++)
-        statuses[i].MPI_ERROR = MPI_SUCCESS;
     if (status_is_wanted(statuses))
         statuses[index].MPI_ERROR = error;
-    return fail_as_explained(MPI_ERR_IN_STATUS);
+    return unlikely(error || result) ? fail_as_explained(MPI_ERR_IN_STATUS) : MPI_SUCCESS;
 }
 
 static COLD int fail_as_pending(struct request *request)
@@ -203,8 +202,7 @@ ALWAYS_INLINE int end_all(int count, MPI_Request *handles, MPI_Status *statuses,
             error = fail_as_pending(request);
         else
             status_set_empty(status_at(statuses, i));
-        if (unlikely(error || result))
-            result = note_in_status(result, error, statuses, i);
+        result = note_in_status(result, error, statuses, i);
     }
     return result;
 }
@@ -274,8 +272,7 @@ static int complete_some(int count, MPI_Request *handles, int *found, int *indic
     for (int i = 0; !tally.error && (i = next_complete(count, handles, i)) < count; i++, ended++) {
         int error = end(started(handles[i]), &handles[i], status_at(statuses, ended), manner);
         indices[ended] = i;
-        if (unlikely(error || result))
-            result = note_in_status(result, error, statuses, ended);
+        result = note_in_status(result, error, statuses, ended);
     }
     int interrupted = tally.error ? count : first_interrupted(count, handles);
     if (interrupted < count) {

@@ -1,0 +1,56 @@
+/* What the standard does not promise, but other libraries allow and programs rely on. */
+// run: 2
+// run: 2 mpich
+#include "check.h"
+
+static void no_data_needs_no_datatype(void)
+{
+    MPI_Status status;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    CHECK_EQUAL(
+        MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, !rank, 7, NULL, 0, MPI_DATATYPE_NULL, !rank, 7, WORLD, &status),
+        MPI_SUCCESS);
+    CHECK(status.MPI_SOURCE == !rank && count_of(&status, MPI_INT) == 0);
+    CHECK_EQUAL(MPI_Bcast(NULL, 0, MPI_DATATYPE_NULL, 0, WORLD), MPI_SUCCESS);
+    int none[2] = {0};
+    CHECK_EQUAL(MPI_Allgatherv(NULL, 0, MPI_DATATYPE_NULL, NULL, none, none, MPI_DATATYPE_NULL, WORLD), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Send(&rank, 1, MPI_DATATYPE_NULL, !rank, 0, WORLD), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
+}
+
+static int free_own_keyval(MPI_Comm comm, int keyval, void *value, void *deletions)
+{
+    (void)comm, (void)value;
+    ++*(int *)deletions;
+    return MPI_Comm_free_keyval(&keyval);
+}
+
+static void each_delete_callback_may_free_the_keyval(void)
+{
+    MPI_Comm comms[3];
+    int keyval, deletions = 0;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_own_keyval, &keyval, &deletions);
+    for (int i = 0; i < LENGTH(comms); i++) {
+        MPI_Comm_dup(WORLD, &comms[i]);
+        MPI_Comm_set_attr(comms[i], keyval, NULL);
+    }
+    for (int i = 0; i < LENGTH(comms); i++)
+        CHECK_EQUAL(MPI_Comm_free(&comms[i]), MPI_SUCCESS);
+    CHECK_EQUAL(deletions, LENGTH(comms));
+    CHECK_ERROR(MPI_Comm_set_attr(WORLD, keyval, NULL), MPI_ERR_KEYVAL, "has freed");
+}
+
+static void statuses_of_several_requests_say_success(void)
+{
+    MPI_Request requests[2];
+    MPI_Status statuses[2] = {{.MPI_ERROR = -1}, {.MPI_ERROR = -1}};
+    int got;
+    MPI_Irecv(&got, 1, MPI_INT, !rank, 0, WORLD, &requests[0]);
+    MPI_Isend(&rank, 1, MPI_INT, !rank, 0, WORLD, &requests[1]);
+    MPI_Waitall(2, requests, statuses);
+    CHECK(statuses[0].MPI_ERROR == MPI_SUCCESS && statuses[1].MPI_ERROR == MPI_SUCCESS);
+    statuses[0].MPI_ERROR = -1;
+    MPI_Sendrecv(&rank, 1, MPI_INT, !rank, 0, &got, 1, MPI_INT, !rank, 0, WORLD, statuses);
+    CHECK_EQUAL(statuses[0].MPI_ERROR, -1);
+}
+
+TEST_MAIN(no_data_needs_no_datatype, each_delete_callback_may_free_the_keyval, statuses_of_several_requests_say_success)
