@@ -51,6 +51,8 @@ ALWAYS_INLINE struct data block_at(const struct blocks *blocks, int rank)
         data_slice(blocks->first, counts_at(blocks->displacements, rank), counts_at(blocks->counts, rank));
     if (blocks->types && block.count > 0)
         block.type = type_from_handle(blocks->types[rank]);
+    if (!block.type) /* The entry point has checked the handles. */
+        __builtin_unreachable();
     return block;
 }
 
