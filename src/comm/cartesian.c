@@ -30,6 +30,11 @@ static int shifted(const struct topology *grid, int rank, int dimension, int64_t
     return to < 0 ? MPI_PROC_NULL : rank + (to - from) * stride;
 }
 
+static bool is_kept(const int *kept, int dimension)
+{
+    return !kept || kept[dimension];
+}
+
 /* Makes a grid of the dimensions that are `kept`, or of all with NULL. */
 static struct topology *grid_create(int count, const int *sizes, const int *periods, const int *kept)
 {
@@ -41,7 +46,7 @@ static struct topology *grid_create(int count, const int *sizes, const int *peri
     grid->grid.is_periodic = topology_store(&next, NULL, count);
     grid->sources = grid->destinations = next;
     for (int i = 0; i < count; i++)
-        if (!kept || kept[i]) {
+        if (is_kept(kept, i)) {
             grid->grid.sizes[grid->grid.dimension_count] = sizes[i];
             grid->grid.is_periodic[grid->grid.dimension_count++] = periods[i] != 0;
         }
@@ -103,8 +108,8 @@ static int slice_member(const struct topology *grid, const int kept[], int rank,
     int result = 0, stride = 1;
     for (int i = grid->grid.dimension_count - 1; i >= 0; i--) {
         int size = grid->grid.sizes[i];
-        result += (kept[i] ? member : rank / stride) % size * stride;
-        member /= kept[i] ? size : 1;
+        result += (is_kept(kept, i) ? member : rank / stride) % size * stride;
+        member /= is_kept(kept, i) ? size : 1;
         stride *= size;
     }
     return result;

@@ -11,7 +11,6 @@
 #include "p2p/lifetime.h"
 #include "p2p/outbox.h"
 #include "p2p/wait.h"
-#include "p2p/wait.h"
 
 #include <stdlib.h>
 #include <unistd.h>
