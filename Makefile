@@ -3,7 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 OPTIONS ?=
 
-.PHONY: all library demo test install package bench clean configure
+.PHONY: all library demo test test-networks install package bench clean configure
 
 all library: configure
 	cmake --build $(BUILD) $(if $(filter library,$@),--target product)
@@ -18,6 +18,13 @@ demo: configure
 
 test: all
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc)
+
+# Again over TCP, and over a mix of that and shared memory. The tests left out choose their own transports.
+AGAIN = FERRY_INTERFACES=lo ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc) \
+	--exclude-regex '^net-|:[01]$$|^tools-(install|launchers)'
+test-networks: all
+	FERRY_TRANSPORTS=tcp $(AGAIN)
+	FERRY_RANKS_PER_HOST=2 $(AGAIN)
 
 install: library
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))

@@ -108,13 +108,13 @@ void schedule_combine_at_fence(struct schedule *schedule, const struct data *res
                   operand_is_left ? incoming.buffer : operand, *result);
 }
 
-/* Pieces of a message end on multiples of a cache line. */
+/* Pieces of a message end on multiples of a cache line. Those from the network are aligned only to a word. */
 ALWAYS_INLINE bool can_combine_in_transit(const struct schedule *schedule, const struct type *type, int place)
 {
     bool has_plain_elements = type->is_dense && type->true_lb == 0 && type->size > 0 && type->size <= CACHE_LINE &&
                               (type->size & (type->size - 1)) == 0;
-    return schedule->op->code != OP_USER && has_plain_elements && team_shares_host(&schedule->team) &&
-           channel_is_open(&peer_at(schedule, place)->channel);
+    return schedule->op->code != OP_USER && has_plain_elements &&
+           (type->size <= (int64_t)sizeof(uint64_t) || channel_is_open(&peer_at(schedule, place)->channel));
 }
 
 void schedule_combine(struct schedule *schedule, const struct data *result, const void *operand, bool operand_is_left,

@@ -88,6 +88,7 @@ struct link {
 
     int process;
     struct process_name name;
+    bool is_neighbouring_job; /* no launcher tells of its death, and no network lies between */
     struct key key;
     char host_name[sizeof((struct card *)0)->host];
 };

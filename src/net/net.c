@@ -195,6 +195,7 @@ struct link *net_link(int process, const struct card *card, const struct key *ke
     theirs.address_count = min64(theirs.address_count, CARD_ADDRESSES);
     link->process = process;
     link->name = process_name(process);
+    link->is_neighbouring_job = link->name.job != job.id && theirs.network == net.card.network;
     link->key = *key;
     memcpy(link->host_name, theirs.host, sizeof link->host_name - 1);
     for (int i = 0; i < open_count; i++)

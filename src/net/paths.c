@@ -29,8 +29,9 @@ void link_add_path(struct link *link, struct path *path)
     path->number = link->path_count;
     path->trouble = "no answer";
     link->paths[link->path_count++] = path;
-    link->largest_copied = min64(link->largest_copied, path->largest_copied);
-    link->largest_lent = min64(link->largest_lent, path->largest_lent);
+    /* So that no piece of a message ends within an element that is reduced as it arrives. */
+    link->largest_copied = min64(link->largest_copied, path->largest_copied / CACHE_LINE * CACHE_LINE);
+    link->largest_lent = min64(link->largest_lent, path->largest_lent / CACHE_LINE * CACHE_LINE);
 }
 
 static void rank_paths(struct link *link)
@@ -308,15 +309,14 @@ static void fail_as_unreachable(struct link *link)
         link_fail(link, "for %d s, nothing got through to %s", (int)(link->out_of_reach_for / SECOND), tried);
 }
 
-/* Its goodbye can be lost. A refusal alone may be a firewall's, so it has to last. */
-static bool has_left(const struct link *link)
+/* A refusal may be a firewall's, so it has to last. */
+static bool has_stopped_listening(const struct link *link)
 {
     bool is_refused = false;
     for (int i = 0; i < link->path_count; i++)
-        is_refused |= link->paths[i]->was_refused &&
-                      (link->paths[i]->was_up == link->was_up || link->paths[i]->class == PATH_DIRECT);
-    return link->host->is_closing && is_refused &&
-           link->out_of_reach_for >= min64(link->was_up ? 5 * SECOND : SECOND, link->host->peer_timeout);
+        is_refused |= link->paths[i]->was_refused && link->paths[i]->was_up == link->was_up;
+    int64_t patience = link->was_up && !link->is_neighbouring_job ? 5 * SECOND : SECOND;
+    return is_refused && link->out_of_reach_for >= min64(patience, link->host->peer_timeout);
 }
 
 static void count_time_out_of_reach(struct link *link, int64_t now, bool has_host_answered)
@@ -326,9 +326,9 @@ static void count_time_out_of_reach(struct link *link, int64_t now, bool has_hos
         link->out_of_reach_for += clamp64(now - link->checked_at, 0, 4 * CHECK_PERIOD);
     if (link->out_of_reach_for >= MOMENT || (has_host_answered && now - link->paths[0]->changed_at >= MOMENT))
         link->worst_dialled = PATH_INDIRECT;
-    if (has_left(link))
-        link_end(link);
-    else if (link->out_of_reach_for >= link->host->peer_timeout || link->path_count == 0)
+    if (link->host->is_closing && has_stopped_listening(link))
+        link_end(link); /* Its goodbye was lost. */
+    else if ((link->is_neighbouring_job && has_stopped_listening(link)) || link->out_of_reach_for >= link->host->peer_timeout || link->path_count == 0)
         fail_as_unreachable(link);
 }
 

@@ -112,9 +112,12 @@ struct arrival {
     struct path *path;
     struct frame *held;
     struct list in_link;
+    uint32_t checked, crc; /* how much of the payload is summed, and the sum */
 };
 
 /* This one neither delivers nor sends. */
 void path_begin_arrival(struct path *path, struct arrival *arrival);
+/* A rail may say how much is there so far, to have it summed while it is in the cache. Nor does this one. */
+void path_continue_arrival(struct arrival *arrival, int64_t arrived);
 /* A payload that could not be read counts as damaged, and is asked for again. */
 void path_end_arrival(struct arrival *arrival);

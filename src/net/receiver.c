@@ -125,9 +125,9 @@ static void divert_other_copies(struct link *link, uint64_t sequence)
             divert(arrival);
 }
 
-static bool is_intact(struct path *path, const struct frame_header *header, const void *payload)
+static bool is_intact(struct path *path, const struct frame_header *header, uint32_t crc)
 {
-    if (likely(checksum(payload, header->bytes) == header->payload_crc))
+    if (likely(crc == header->payload_crc))
         return true;
     owe_nack(path);
     return note_damage(path);
@@ -185,7 +185,7 @@ void path_on_frame(struct path *path, const struct frame_header *header, const v
         return;
     bool is_repeat = !is_new(link, header->sequence);
     owe_ack(path, is_repeat || (header->flags & FRAME_WANTS_ACK));
-    if (is_repeat || !is_intact(path, header, payload))
+    if (is_repeat || !is_intact(path, header, checksum(payload, header->bytes)))
         return;
     divert_other_copies(link, header->sequence);
     if (likely(header->sequence == link->expected)) {
@@ -206,6 +206,8 @@ void path_begin_arrival(struct path *path, struct arrival *arrival)
     arrival->path = path;
     arrival->held = NULL;
     arrival->destination = NULL;
+    arrival->checked = 0;
+    arrival->crc = EMPTY_CHECKSUM;
     if (frame_is_numbered(header) && is_new(link, header->sequence)) {
         divert_other_copies(link, header->sequence);
         char *place =
@@ -216,6 +218,13 @@ void path_begin_arrival(struct path *path, struct arrival *arrival)
     list_append(&link->arrivals, &arrival->in_link);
 }
 
+void path_continue_arrival(struct arrival *arrival, int64_t arrived)
+{
+    if (arrival->destination)
+        arrival->crc = checksum_continue(arrival->crc, arrival->destination + arrival->checked, arrived - arrival->checked);
+    arrival->checked = arrived;
+}
+
 void path_end_arrival(struct arrival *arrival)
 {
     struct path *path = arrival->path;
@@ -223,7 +232,8 @@ void path_end_arrival(struct arrival *arrival)
     struct frame_header header = arrival->header;
     struct frame *frame = arrival->held;
     list_unlink(&arrival->in_link);
-    if (frame && is_intact(path, &header, frame->payload))
+    path_continue_arrival(arrival, header.bytes);
+    if (frame && is_intact(path, &header, arrival->crc))
         hold(link, frame, &header);
     else if (frame)
         frame_free(frame);

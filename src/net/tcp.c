@@ -1,6 +1,7 @@
 #include "net/tcp.h"
 
 #include "base/clock.h"
+#include "base/say.h"
 #include "net/link.h"
 
 #include <errno.h>
@@ -115,6 +116,8 @@ static void count_payload(struct tcp_path *tcp, int64_t bytes)
     tcp->payload_left -= bytes;
     if (tcp->payload_left == 0)
         path_end_arrival(&tcp->arrival);
+    else
+        path_continue_arrival(&tcp->arrival, tcp->arrival.header.bytes - tcp->payload_left);
 }
 
 /* Returns how much of what follows the header it has used. */
@@ -166,6 +169,9 @@ static bool read_frames(struct tcp_path *tcp)
                              : recv(tcp->watch.fd, scratch, ahead, 0);
         if (got < 0 && is_transient(errno))
             break;
+        if (got < 0 && errno == EFAULT)
+            die("the buffer at %p, for a message from rank %d, is not writable (MPI_ERR_BUFFER)", (void *)space,
+                tcp->path.link->name.rank);
         if (got <= 0) {
             tcp_fail(tcp, got < 0 ? errno : 0);
             return true;

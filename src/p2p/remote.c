@@ -15,7 +15,7 @@
 #include <stdio.h>
 
 /* The rest of the 100 microseconds is for the helper thread to wake in. */
-#define ALARM_DELAY (75 * MICROSECOND)
+#define ALARM_DELAY (70 * MICROSECOND)
 #define ALARM_MARGIN (20 * MICROSECOND)
 
 static void deliver(struct link *link, const struct packet *packet, const void *payload, int64_t bytes)

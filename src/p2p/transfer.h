@@ -14,8 +14,8 @@ enum transfer_stage {
     STAGE_FILLING,  /* a matched receive */
 };
 
-/* Makes a receive reduce what arrives with `operand`, in place of copying it. Only for a sender on this host, whose
- * pieces come once and in whole elements, and for a dense type with a predefined operation. */
+/* Makes a receive reduce what arrives with `operand`, in place of copying it. Only for a dense type with a
+ * predefined operation, and elements that no piece of the message cuts. */
 struct combination {
     const struct op *op;
     struct type *type;

@@ -172,6 +172,7 @@ static bool read_in_halves(struct simulated_path *to, struct parcel *parcel)
         path_begin_arrival(&to->path, arrival);
         if (arrival->destination)
             memcpy(arrival->destination, parcel->payload, half);
+        path_continue_arrival(arrival, draw(half + 1));
         parcel->is_being_read = true;
         parcel->due_at = now + (happens(to->wire->damage) ? draw(SECOND) : 1);
         return false;

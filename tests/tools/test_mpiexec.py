@@ -124,5 +124,6 @@ class Ending(unittest.TestCase):
 
     @unittest.skipIf(SANITIZE, "the sanitizers need more address space")
     def test_no_address_space(self):
-        done = mpiexec("-n", 8, ACTOR, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 26, 1 << 26)))
+        done = mpiexec("-n", 8, ACTOR, env={"FERRY_TRANSPORTS": "shm", "FERRY_RANKS_PER_HOST": "0"},
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 26, 1 << 26)))
         self.assertIn("cannot map", done.stderr)
