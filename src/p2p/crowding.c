@@ -45,6 +45,15 @@ static void leave_cpu(int cpu, int64_t now)
         sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
+/* One long yield may be an accident. */
+static void note_long_yield(int64_t duration, int64_t now)
+{
+    static int64_t suspicious_until;
+    int64_t end = now + min64(duration, 4 * LONG_YIELD) * AVOIDANCE_PER_LONG_YIELD;
+    crowding_avoid_yields_until = now < suspicious_until ? end : 0;
+    suspicious_until = max64(crowding_avoid_yields_until, now) + 2 * duration + 4 * LONG_YIELD;
+}
+
 static void note_yield(int64_t duration, int64_t now)
 {
     /* A yield that runs nothing else takes about as long as the shortest ever seen. */
@@ -52,13 +61,6 @@ static void note_yield(int64_t duration, int64_t now)
     static int shared_streak;
     shortest = min64(shortest, duration);
     bool was_shared = duration > 2 * shortest + MICROSECOND / 2;
-    /* One long yield may be an accident. */
-    static int64_t suspicious_until;
-    if (duration > LONG_YIELD) {
-        int64_t end = now + min64(duration, 4 * LONG_YIELD) * AVOIDANCE_PER_LONG_YIELD;
-        crowding_avoid_yields_until = now < suspicious_until ? end : 0;
-        suspicious_until = max64(crowding_avoid_yields_until, now) + 4 * duration + 10 * LONG_YIELD;
-    }
     int cpu = was_shared ? sched_getcpu() : -1;
     shared_streak = was_shared ? (int)min64(shared_streak + 1, SHARED_YIELDS_BEFORE_MOVING) : 0;
     store_relaxed(&crowding_spin_limit, settings.spin_time == 0 ? 0 : was_shared ? SPINS_WHEN_SHARING : SPINS);
@@ -70,12 +72,13 @@ static void note_yield(int64_t duration, int64_t now)
 
 void crowding_yield(void)
 {
-    bool is_crowded = segment.is_crowded;
     lock_release_for_long();
-    int64_t start = is_crowded ? 0 : clock_now();
+    int64_t start = clock_now();
     sched_yield();
-    int64_t end = is_crowded ? 0 : clock_now();
+    int64_t end = clock_now();
     lock_acquire();
-    if (!is_crowded)
+    if (end - start > LONG_YIELD)
+        note_long_yield(end - start, end);
+    if (!segment.is_crowded)
         note_yield(end - start, end);
 }

@@ -124,7 +124,9 @@ static bool poll(struct waiter *waiter)
         if (holds_others_back && !lock_is_wanted() && spins++ < crowding_spins() / 4)
             continue;
         bool avoids_yields = now < crowding_avoid_yields_until;
-        int64_t patience = min64(settings.spin_time * MICROSECOND, avoids_yields ? SPIN_BESIDE_A_HOG : INT64_MAX);
+        int64_t patience = min64(settings.spin_time * MICROSECOND, !avoids_yields       ? INT64_MAX
+                                                                   : segment.is_crowded ? 0
+                                                                                        : SPIN_BESIDE_A_HOG);
         if (holds_others_back || lock_is_wanted() || (now - idle_since < patience && !avoids_yields))
             crowding_yield();
         else if (now - idle_since >= patience)
