@@ -163,7 +163,7 @@ def check_passed_handler(function: Function, handler: Parameter) -> list[str]:
 def check_arguments(function: Function) -> list[str]:
     scope = scope_parameter(function)
     lines = check_handle(function, scope) if scope else []
-    if function.has("missing"):
+    if function.has("refused"):
         return lines
     if (handler := function.parameter("errhandler")) and function.parameters[-1].handle in SCOPES:
         scope, lines = handler, check_passed_handler(function, handler)

@@ -47,7 +47,7 @@ def worker_header(functions: list[Function]) -> str:
     for function in sorted(functions, key=lambda each: each.has("as")):
         if function.has("inline"):
             workers[function.worker] = ""
-        elif not function.has("missing") and function.form in ("", "BLOCKING"):
+        elif not function.has("refused") and function.form in ("", "BLOCKING"):
             workers.setdefault(function.worker, worker_prototype(function))
     prototypes = for_abi_of(functions[0], list(filter(None, workers.values())))
     return "\n".join([NOTICE, "#pragma once", '#include "object/arguments.h"', "", *prototypes, ""])
@@ -93,16 +93,15 @@ def body(function: Function, index: int) -> list[str]:
     if function.has("plain"):
         return [f"return {worker_call(function)};"]
     lines = [f'static const struct call call = {{{index}, "{function.name}"}};']
-    lines += [f"(void){each.name};" for each in function.parameters] * function.has("missing")
+    lines += [f"(void){each.name};" for each in function.parameters] * function.has("refused")
     lines.append("call_enter(&call, __builtin_return_address(0));")
     if function.has("tool"):
-        result = "MPI_T_ERR_NOT_SUPPORTED" if function.has("missing") else worker_call(function)
-        return lines + [f"return call_leave({result});"]
+        return lines + [f"return call_leave({worker_call(function)});"]
     is_about_files = function.has("file_errors") or any(each.kind == "file" for each in function.parameters)
     lines.append(f"struct scope *scope = {'&default_file_scope' if is_about_files else 'NULL'};")
     lines += check_arguments(function)
-    if function.has("missing"):
-        return lines + ["return call_fail(scope, bad_missing());"]
+    if function.has("refused"):
+        return lines + ["return call_fail(scope, bad_extension());"]
     lines += [line for each in function.parameters for line in before_call(each)]
     lines.append(f"int outcome = {worker_call(function)};")
     lines += [line for each in function.parameters for line in after_call(each)]
@@ -137,5 +136,4 @@ def conversions_source() -> str:
 
 def function_list(functions: list[Function]) -> str:
     """X-macro rows, in the order of `struct call`'s indices."""
-    is_lacking = [each.has("missing") and not each.has("mpich") for each in functions]
-    return "".join(f"MPI_FUNCTION({each.name}, {int(not lacks)})\n" for each, lacks in zip(functions, is_lacking))
+    return "".join(f"MPI_FUNCTION({each.name})\n" for each in functions)

@@ -65,6 +65,11 @@ int bad_counts(const char *name, struct counts counts, int64_t length)
                 counts_at(counts, index));
 }
 
+int bad_extension(void)
+{
+    return fail(MPI_ERR_UNSUPPORTED_OPERATION, "this is an extension of MPICH's that Ferry does not have");
+}
+
 int bad_handle(enum kind kind, const char *name, uintptr_t handle)
 {
 #define KIND(suffix, null, error, noun) [KIND_##suffix] = { HANDLE_BITS(null), #null, error, noun }
@@ -93,11 +98,6 @@ int bad_handle(enum kind kind, const char *name, uintptr_t handle)
                     handle == HANDLE_BITS(MPI_COMM_WORLD) ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
     return fail(kinds[kind].error, "%s is %#" PRIxPTR ", which is no %s, or one that was freed", name, handle,
                 kinds[kind].noun);
-}
-
-int bad_missing(void)
-{
-    return fail(MPI_ERR_UNSUPPORTED_OPERATION, "this version of Ferry does not implement the call");
 }
 
 int bad_negative(int error, const char *name, int64_t value)

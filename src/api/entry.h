@@ -86,8 +86,8 @@ int64_t first_unusable_type(struct counts counts, const MPI_Datatype *types, int
 COLD int bad_buffer(const char *name, const void *buffer, int64_t count, const struct type *type);
 COLD int bad_comm_sort(const char *name, const struct comm *comm);
 COLD int bad_counts(const char *name, struct counts counts, int64_t length);
+COLD int bad_extension(void);
 COLD int bad_handle(enum kind kind, const char *name, uintptr_t handle);
-COLD int bad_missing(void);
 COLD int bad_negative(int error, const char *name, int64_t value);
 COLD int bad_pointer(const char *name);
 COLD int bad_rank(int error, const char *name, int rank, const struct comm *comm);

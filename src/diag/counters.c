@@ -14,7 +14,7 @@ const char *call_name(int index)
 {
     /* Rows of characters, and not pointers, which the loader would have to relocate in every process. */
     static const char names[][sizeof(struct call)] = {
-#define MPI_FUNCTION(name, ...) #name,
+#define MPI_FUNCTION(name) #name,
 #include "generated/functions.def"
     };
     return names[index];

@@ -3,7 +3,7 @@
 #include "base/compiler.h"
 
 enum {
-#define MPI_FUNCTION(name, ...) CALL_##name,
+#define MPI_FUNCTION(name) CALL_##name,
 #include "generated/functions.def"
 #undef MPI_FUNCTION
     CALL_COUNT

@@ -122,6 +122,8 @@ void op_apply(const struct op *op, const void *left, const void *right, void *re
 
 int ferry_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct type *datatype, struct op *op)
 {
+    if (inbuf == inoutbuf && inbuf != MPI_BOTTOM && count * datatype->size > 0)
+        return fail(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same memory");
     int error = op_check(op, datatype);
     if (!error)
         op_apply(op, inbuf, inoutbuf, inoutbuf, count, datatype);

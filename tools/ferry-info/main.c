@@ -11,20 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    bool is_implemented;
-} functions[] = {
-#define MPI_FUNCTION(name, is_implemented) {#name, is_implemented},
-#include "generated/functions.def"
-};
-
 static const char usage[] = "usage: ferry-info [OPTION | PROGRAM]\n"
                             "  PROGRAM      which MPI it is linked to, and whether Ferry can run it\n"
                             "  --version    the version of Ferry, and of MPI\n"
                             "  --settings   each FERRY_ variable, with its present value\n"
                             "  --job PID    what the ranks of a running job wait for; PID is its launcher or a rank\n"
-                            "  --missing    the MPI functions that are not implemented\n"
                             "With no option, prints the version and the settings.\n";
 
 static void print_version(void)
@@ -40,13 +31,6 @@ static void print_settings(void)
     for (int i = 0; i < setting_count; i++)
         printf("%s=%s\n    %s\n", setting_list[i].name, setting_format(&setting_list[i], (char[32]){0}),
                setting_list[i].help);
-}
-
-static void print_missing(void)
-{
-    for (size_t i = 0; i < ARRAY_LENGTH(functions); i++)
-        if (!functions[i].is_implemented)
-            puts(functions[i].name);
 }
 
 static int print_job(const char *text)
@@ -75,8 +59,6 @@ int main(int argc, char **argv)
         print_version();
     } else if (strcmp(option, "--settings") == 0) {
         print_settings();
-    } else if (strcmp(option, "--missing") == 0) {
-        print_missing();
     } else if (*option && *option != '-') {
         return print_program(option);
     } else {
