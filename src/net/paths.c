@@ -328,7 +328,8 @@ static void count_time_out_of_reach(struct link *link, int64_t now, bool has_hos
         link->worst_dialled = PATH_INDIRECT;
     if (link->host->is_closing && has_stopped_listening(link))
         link_end(link); /* Its goodbye was lost. */
-    else if ((link->is_neighbouring_job && has_stopped_listening(link)) || link->out_of_reach_for >= link->host->peer_timeout || link->path_count == 0)
+    else if ((link->is_neighbouring_job && has_stopped_listening(link)) ||
+             link->out_of_reach_for >= link->host->peer_timeout || link->path_count == 0)
         fail_as_unreachable(link);
 }
 

@@ -221,7 +221,8 @@ void path_begin_arrival(struct path *path, struct arrival *arrival)
 void path_continue_arrival(struct arrival *arrival, int64_t arrived)
 {
     if (arrival->destination)
-        arrival->crc = checksum_continue(arrival->crc, arrival->destination + arrival->checked, arrived - arrival->checked);
+        arrival->crc =
+            checksum_continue(arrival->crc, arrival->destination + arrival->checked, arrived - arrival->checked);
     arrival->checked = arrived;
 }
 

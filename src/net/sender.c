@@ -75,8 +75,7 @@ static bool wants_ack(const struct link *link, const struct frame *frame)
 {
     return link->kept_bytes >= min64(KEPT_WITHOUT_ACK, share(link) / 2) || link->lent_bytes >= LENDING_LIMIT / 2 ||
            (link->stripes > 1 && frame->header.bytes >= SMALLEST_STRIPED) || frame->tries > 0 ||
-           (frame->header.sequence % MASK_BITS == 0 && window_used(link) >= MASK_BITS) ||
-           link->host->is_closing;
+           (frame->header.sequence % MASK_BITS == 0 && window_used(link) >= MASK_BITS) || link->host->is_closing;
 }
 
 static bool transmit(struct path *path, struct frame *frame, int64_t now)
@@ -256,8 +255,9 @@ int64_t link_send(struct link *link, const struct packet *packet, struct cursor 
         int64_t now = host->clock();
         pump(link, now);
         bool is_flush_coming = host->is_gathering || !list_is_empty(&link->queue);
-        bool may_wait = bytes <= LARGEST_BATCHED &&
-                        (is_flush_coming || ((had_batch || is_in_burst(link, now)) && host->handlers.promise_flush(now)));
+        bool may_wait =
+            bytes <= LARGEST_BATCHED &&
+            (is_flush_coming || ((had_batch || is_in_burst(link, now)) && host->handlers.promise_flush(now)));
         if (!may_wait || !open_batch(link, bytes, had_batch)) {
             bytes = send_single(link, packet, data, bytes, now);
             link->sent_at = host->clock();

@@ -34,7 +34,8 @@ int64_t striping_fragment_size(const struct link *link)
 static void forget_old_speed(struct path *path, int64_t now)
 {
     if (path->speed > 0 && path->bytes_in_flight == 0 &&
-        now - path->timed_at > clamp64((int64_t)(100 * SMALLEST_FRAGMENT / path->speed), 100 * MILLISECOND, 10 * SECOND))
+        now - path->timed_at >
+            clamp64((int64_t)(100 * SMALLEST_FRAGMENT / path->speed), 100 * MILLISECOND, 10 * SECOND))
         path->speed = 0;
 }
 

@@ -158,8 +158,8 @@ static void judge(struct stranger *stranger)
     struct welcome welcome;
     struct path *path = handshake_admit(&stranger->challenge, &stranger->hello, &welcome);
     int fd = stranger->watch.fd;
-    bool is_taken = path && path->rail == &tcp_rail && !prefers_own(tcp_path_of(path)) &&
-                    send_whole(fd, &welcome, sizeof welcome);
+    bool is_taken =
+        path && path->rail == &tcp_rail && !prefers_own(tcp_path_of(path)) && send_whole(fd, &welcome, sizeof welcome);
     dismiss(stranger, !is_taken);
     if (!is_taken)
         return;

@@ -155,7 +155,7 @@ void *rendezvous_place(const struct peer *peer, const struct packet *packet, int
     int64_t offset = (int64_t)packet->words[0];
     bool is_plain = receive && !receive->is_send && !receive->data.type && !receive->combines;
     return is_plain && offset >= receive->data.position && offset <= receive->end - bytes ? receive->data.base + offset
-                                                                                        : NULL;
+                                                                                          : NULL;
 }
 
 static void on_data(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)

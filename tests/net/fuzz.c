@@ -160,8 +160,10 @@ static struct card card_with(uint64_t network, int count, const uint8_t addresse
 
 static void cards(void)
 {
-    struct card a = card_with(1, 4, (const uint8_t[][4]){{127, 0, 0, 1}, {172, 17, 0, 1}, {10, 1, 0, 1}, {10, 2, 0, 1}});
-    struct card b = card_with(2, 4, (const uint8_t[][4]){{127, 0, 0, 1}, {10, 3, 0, 2}, {172, 17, 0, 1}, {10, 2, 0, 2}});
+    struct card a =
+        card_with(1, 4, (const uint8_t[][4]){{127, 0, 0, 1}, {172, 17, 0, 1}, {10, 1, 0, 1}, {10, 2, 0, 1}});
+    struct card b =
+        card_with(2, 4, (const uint8_t[][4]){{127, 0, 0, 1}, {10, 3, 0, 2}, {172, 17, 0, 1}, {10, 2, 0, 2}});
     struct address_pair pairs[ADDRESS_PAIRS];
     CHECK_EQUAL(addresses_pair(&a, &b, pairs), 2);
     CHECK(pairs[0].first == 3 && pairs[0].second == 3 && pairs[0].is_direct);

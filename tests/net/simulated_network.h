@@ -233,7 +233,8 @@ static int64_t run_path(struct simulated_path *self)
         path_on_down(&self->path, "reset", false);
     int64_t next = NEVER;
     if (self->path.state == PATH_DIALING && !is_cut(wire) && self->other->end->link->state != LINK_ENDED) {
-        next = max64(self->dialled_at + 2 * wire->latency, is_stopped(self->other->end) ? self->other->end->stopped_until : 0);
+        next = max64(self->dialled_at + 2 * wire->latency,
+                     is_stopped(self->other->end) ? self->other->end->stopped_until : 0);
         if (next <= now)
             connect_ends(self);
     }

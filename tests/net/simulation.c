@@ -177,7 +177,8 @@ static void finish(void)
 
 static struct wire clean_stream(double speed)
 {
-    return (struct wire){.is_stream = true, .latency = 20 * MICROSECOND, .largest_payload = LARGEST_PAYLOAD, .speed = speed};
+    return (struct wire){
+        .is_stream = true, .latency = 20 * MICROSECOND, .largest_payload = LARGEST_PAYLOAD, .speed = speed};
 }
 
 static int some_rate(void)
@@ -214,7 +215,11 @@ static void everything_arrives_once(void)
     }
     start(happens(300) ? 64 * KIB : 32 * MIB);
     for (int side = 0; side < 2; side++)
-        plan_flow(&flows[side], (int)draw(50), has_small_wire ? 20 * KIB : happens(100) ? MIB : 100 * KIB, 20 * MILLISECOND);
+        plan_flow(&flows[side], (int)draw(50),
+                  has_small_wire ? 20 * KIB
+                  : happens(100) ? MIB
+                                 : 100 * KIB,
+                  20 * MILLISECOND);
     bool has_arrived = run();
     if (!has_arrived)
         check_failed(__FILE__, __LINE__, ends[0].failure, ends[1].failure);
@@ -223,7 +228,8 @@ static void everything_arrives_once(void)
 
 static int64_t total(size_t offset)
 {
-    return *(int64_t *)((char *)&ends[0].host.counters + offset) + *(int64_t *)((char *)&ends[1].host.counters + offset);
+    return *(int64_t *)((char *)&ends[0].host.counters + offset) +
+           *(int64_t *)((char *)&ends[1].host.counters + offset);
 }
 
 #define TOTAL(counter) total(offsetof(struct link_counters, counter))
