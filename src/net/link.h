@@ -127,6 +127,9 @@ int64_t link_send(struct link *link, const struct packet *packet, struct cursor 
  * packet, or until the link ends. */
 int64_t link_lend(struct link *link, const struct packet *packet, struct cursor *data, int64_t bytes);
 
+/* Ends a loan early: the link makes its own copy of what it still has from that memory. */
+void link_take_back(struct link *link, const void *memory, int64_t bytes);
+
 /* Sends what has gathered, and the acknowledgements that cannot wait. */
 void links_flush(struct link_host *host);
 

@@ -288,6 +288,34 @@ int64_t link_lend(struct link *link, const struct packet *packet, struct cursor 
     return frame ? bytes : -1;
 }
 
+static void replace_with_copy(struct link *link, struct frame *frame)
+{
+    struct frame *copy = frame_allocate(frame->header.bytes);
+    int capacity = copy->capacity;
+    *copy = *frame;
+    copy->capacity = capacity;
+    copy->payload = memcpy(copy->space, frame->payload, frame->header.bytes);
+    copy->header.flags &= ~FRAME_IS_LENT;
+    copy->header.payload_crc = checksum(copy->payload, copy->header.bytes);
+    list_append(&frame->in_order, &copy->in_order);
+    list_unlink(&frame->in_order);
+    if (!frame->is_in_flight) {
+        list_append(&frame->in_queue, &copy->in_queue);
+        list_unlink(&frame->in_queue);
+    }
+    recall(link, frame, copy->payload);
+    count_memory(link, frame, -1);
+    count_memory(link, copy, 1);
+    frame_free(frame);
+}
+
+void link_take_back(struct link *link, const void *memory, int64_t bytes)
+{
+    list_for_each (frame, &link->unacknowledged, struct frame, in_order)
+        if (is_lent(frame) && (uintptr_t)frame->payload - (uintptr_t)memory < (uintptr_t)bytes)
+            replace_with_copy(link, frame);
+}
+
 static void release(struct link *link, struct frame *frame)
 {
     if (frame->is_in_flight)

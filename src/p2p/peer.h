@@ -71,6 +71,14 @@ static inline int64_t peer_transmit(struct peer *peer, struct packet packet, str
     return channel_send(&peer->channel, &packet, data, bytes);
 }
 
+/* The same for data that stays in place until the peer has answered it, or until remote_take_back. */
+static inline int64_t peer_lend(struct peer *peer, struct packet packet, struct cursor *data, int64_t bytes)
+{
+    if (!channel_is_open(&peer->channel))
+        return remote_lend(peer, &packet, data, bytes);
+    return channel_send(&peer->channel, &packet, data, bytes);
+}
+
 /* Whether it has finalized, so that nothing more needs to reach it. */
 static inline bool peer_is_gone(const struct peer *peer)
 {

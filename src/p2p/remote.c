@@ -172,6 +172,12 @@ int64_t remote_lend(struct peer *peer, const struct packet *packet, struct curso
     return send_with(link_lend, peer, packet, data, bytes);
 }
 
+void remote_take_back(struct peer *peer, const void *memory, int64_t bytes)
+{
+    if (peer->link && net.is_open)
+        link_take_back(peer->link, memory, bytes);
+}
+
 bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes)
 {
     if (!link_batch_has_room(peer->link, bytes) || peer->credit <= 0 || !list_is_empty(&peer->backlog))

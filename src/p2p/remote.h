@@ -20,6 +20,9 @@ int64_t remote_transmit(struct peer *peer, const struct packet *packet, struct c
 /* The same for data that stays in place until the peer has answered it. */
 int64_t remote_lend(struct peer *peer, const struct packet *packet, struct cursor *data, int64_t bytes);
 
+/* For when that answer will not be waited for. */
+void remote_take_back(struct peer *peer, const void *memory, int64_t bytes);
+
 /* As send_at_once, for a message that joins a burst. */
 bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes);
 

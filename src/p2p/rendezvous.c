@@ -60,8 +60,7 @@ static bool push_piece(struct transfer *send)
 {
     struct packet packet = {.words = {send->data.position}, .kind = PACKET_DATA, .ticket = send->other_ticket};
     int64_t left = send->end - send->data.position;
-    return (channel_is_open(&send->peer->channel) ? peer_transmit(send->peer, packet, &send->data, left)
-                                                  : remote_lend(send->peer, &packet, &send->data, left)) >= 0;
+    return peer_lend(send->peer, packet, &send->data, left) >= 0;
 }
 
 bool rendezvous_push(struct transfer *send)

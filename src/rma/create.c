@@ -30,14 +30,14 @@ struct registry windows_by_index;
 /* Requests may keep the record alive for longer. */
 static void dismantle(struct win *win)
 {
-    heap_free(own_control(win));
-    heap_free(win->allocation);
-    heap_free(win->regions);
     for (struct target *target = win->targets; target < win->targets + win->size; target++) {
         conversation_free(target->conversation);
         client_free(target->client);
         neighbour_close(target->neighbour);
     }
+    heap_free(own_control(win));
+    heap_free(win->allocation);
+    heap_free(win->regions);
     if (win->is_served)
         helper_drop();
     registry_remove(&windows_by_index, win->id % WINDOW_LIMIT);

@@ -55,8 +55,10 @@ static COLD int explain_failure(const struct conversation *conversation, const s
 void operation_finish(struct conversation *conversation, struct operation *operation, int error)
 {
     const struct access *access = &operation->access;
-    if (unlikely(error))
+    if (unlikely(error)) {
         window_keep_error(conversation->win, explain_failure(conversation, access, error));
+        remote_take_back(conversation->peer, access->operand.base, operation->sent);
+    }
     if (operation->request) {
         operation->request->error = error;
         request_complete(operation->request);
@@ -78,7 +80,7 @@ static bool transmit_operand(struct peer *peer, struct packet packet, struct ope
 {
     struct cursor data = operation->access.operand;
     data.position = operation->sent;
-    if (peer_transmit(peer, packet, &data, access_operand_bytes(&operation->access) - operation->sent) < 0)
+    if (peer_lend(peer, packet, &data, access_operand_bytes(&operation->access) - operation->sent) < 0)
         return false;
     operation->sent = data.position;
     return true;

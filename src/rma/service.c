@@ -60,11 +60,14 @@ static bool serve_deferred(struct client *client)
     return true;
 }
 
-/* Returns whether all of it has gone. */
-static bool transmit(struct peer *peer, struct packet packet, struct cursor *data, int64_t bytes)
+/* Returns whether all of it has gone. The window's own memory is lent, unless it can be detached at any moment. */
+static bool transmit(const struct client *client, struct packet packet, struct cursor *data, int64_t bytes,
+                     bool is_from_window)
 {
+    bool lends = is_from_window && !window_is_dynamic(client->win);
     do {
-        if (peer_transmit(peer, packet, data, bytes - data->position) < 0)
+        int64_t left = bytes - data->position;
+        if ((lends ? peer_lend(client->peer, packet, data, left) : peer_transmit(client->peer, packet, data, left)) < 0)
             return false;
     } while (data->position < bytes);
     return true;
@@ -86,7 +89,7 @@ static bool send_answers(struct client *client)
         bool is_abandoned =
             answer->is_from_window && answer->packet.words[0] <= load_relaxed(&client_seat(client)->abandoned);
         if (!is_abandoned && !window_rank_failure(client->win, client->rank) &&
-            !transmit(client->peer, answer->packet, &answer->data, answer->bytes))
+            !transmit(client, answer->packet, &answer->data, answer->bytes, answer->is_from_window))
             return has_moved || answer->data.position > position;
         answer_free(answer);
         has_moved = true;
@@ -125,16 +128,14 @@ ALWAYS_INLINE struct packet answer_packet(const struct client *client, int error
 void client_answer(struct client *client, int error, struct cursor data, int64_t bytes, void *block)
 {
     struct packet packet = answer_packet(client, error);
-    if (likely(list_is_empty(&client->answers)) && transmit(client->peer, packet, &data, bytes)) {
+    bool is_from_window = bytes > LARGEST_ELEMENT && !block;
+    if (likely(list_is_empty(&client->answers)) && transmit(client, packet, &data, bytes, is_from_window)) {
         free(block);
         return;
     }
     struct answer *answer = must_allocate(sizeof *answer);
-    *answer = (struct answer){.packet = packet,
-                              .data = data,
-                              .bytes = bytes,
-                              .block = block,
-                              .is_from_window = bytes > LARGEST_ELEMENT && !block};
+    *answer = (struct answer){
+        .packet = packet, .data = data, .bytes = bytes, .block = block, .is_from_window = is_from_window};
     if (bytes <= LARGEST_ELEMENT) {
         cursor_pack(&data, answer->few, bytes);
         answer->data = cursor_over_bytes(answer->few);
@@ -175,6 +176,7 @@ void client_free(struct client *client)
 {
     if (!client)
         return;
+    remote_take_back(client->peer, client->win->base, client->win->attributes.size);
     list_for_each (answer, &client->answers, struct answer, link)
         answer_free(answer);
     list_for_each (deferred, &client->deferred, struct deferred_packet, link)

@@ -54,23 +54,42 @@ static void forget_offer(struct piece *piece)
     pool_give(&pool, piece);
 }
 
-static bool withdraw(struct fabric_path *path, uint64_t sequence)
+static void fail(struct piece *piece)
 {
-    list_for_each (piece, &path->offers, struct piece, link) {
-        if (piece->arrival.header.sequence == sequence) {
-            fabric_device->withdraw(piece);
-            forget_offer(piece);
-            return true;
-        }
-    }
-    return false;
+    (piece->is_reading ? fabric_on_read : forget_offer)(piece);
 }
 
+static void stop_rdma(void)
+{
+    fabric_device->stop_rdma();
+    fabric_for_each_posted_piece(fail);
+}
+
+static struct piece *find_offer(const struct fabric_path *path, uint64_t sequence)
+{
+    list_for_each (piece, &path->offers, struct piece, link)
+        if (piece->arrival.header.sequence == sequence)
+            return piece;
+    return NULL;
+}
+
+static void withdraw(struct piece *piece)
+{
+    fabric_device->withdraw(piece);
+    forget_offer(piece);
+}
+
+/* A piece that is recalled before its acknowledgement may be in the middle of a read. */
 void fabric_recall(struct path *base, uint64_t sequence, const void *copy)
 {
     struct fabric_path *path = fabric_path_of(base);
-    if (!copy && withdraw(path, sequence) && path->rdma_faults > 0)
-        path->rdma_faults--;
+    struct piece *piece = find_offer(path, sequence);
+    if (piece && copy) {
+        stop_rdma();
+    } else if (piece) {
+        withdraw(piece);
+        path->rdma_faults -= path->rdma_faults > 0;
+    }
 }
 
 static void note_fault(struct fabric_path *path)
@@ -107,8 +126,11 @@ enum rail_answer fabric_send(struct path *base, const struct frame_header *heade
     if (unlikely(header->flags & FRAME_IS_LENT)) {
         if (!(header->flags & FRAME_IS_RESENT) && may_offer(path) && offer(path, header, payload))
             return RAIL_POSTED;
-        if (withdraw(path, header->sequence))
+        struct piece *failed = find_offer(path, header->sequence);
+        if (failed) {
+            withdraw(failed);
             note_fault(path);
+        }
     }
     return parcels_send(path, MESSAGE_FRAME, header, payload, header->bytes);
 }
@@ -142,17 +164,6 @@ void fabric_for_each_posted_piece(void (*release)(struct piece *piece))
         list_for_each (piece, &path->reading, struct piece, link)
             release(piece);
     }
-}
-
-static void fail(struct piece *piece)
-{
-    (piece->is_reading ? fabric_on_read : forget_offer)(piece);
-}
-
-static void stop_rdma(void)
-{
-    fabric_device->stop_rdma();
-    fabric_for_each_posted_piece(fail);
 }
 
 void fabric_divert(struct path *path, struct arrival *arrival)
