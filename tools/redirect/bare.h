@@ -3,7 +3,7 @@
 #pragma once
 #include "base/compiler.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/syscall.h>
 
 /* Returns a negative errno value on failure. */
