@@ -4,7 +4,7 @@ import os
 import tempfile
 import unittest
 
-from harness import mpiexec, program
+from harness import BUILD, mpiexec, program
 
 RUNS = int(os.environ.get("KILL_RUNS", "15"))
 TRANSPORTS = {
@@ -69,3 +69,18 @@ class RandomKillings(unittest.TestCase):
             for seed in range(RUNS):
                 with self.subTest(seed=seed, transport=transport):
                     self.check_run(seed, env)
+
+
+class Phoenix(unittest.TestCase):
+    def test_replacements_reach_the_same_answer(self):
+        solver = BUILD / "examples/phoenix"
+        answer = mpiexec("-n", 4, solver).stdout
+        self.assertRegex(answer, r"^heat after 2000 steps: \d+")
+        for transport, env in TRANSPORTS.items():
+            # The second victim of the last run is itself a replacement.
+            for fates in (2, 750), (0, 150), (1, 750, 3, 1450):
+                with self.subTest(transport, fates=fates):
+                    result = mpiexec("--survive", "-n", 4, solver, *fates, env=env)
+                    self.assertEqual(result.returncode, 0, result.stderr)
+                    self.assertEqual(result.stdout.count("replacing 1 of 4 ranks"), len(fates) // 2, result.stderr)
+                    self.assertIn(answer, result.stdout)

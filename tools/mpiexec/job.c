@@ -75,7 +75,7 @@ void job_note_exit(struct rank *rank, int wait_status)
     } else {
         /* A rank that has finalized holds no one up, so the others may finish. */
         job.status = job.status ? job.status : code;
-        survive_announce(rank, "has finalized");
+        survive_announce(rank, rank->has_finalized ? "has finalized" : "exited without calling MPI_Finalize");
     }
     pmi_check_barrier();
 }
