@@ -40,6 +40,8 @@ struct spawn {
 
 /* What Hydra and PRRTE do for all their hosts. */
 struct launcher_services {
+    /* NULL where it can express any command. */
+    bool (*can_spawn)(const struct spawn_command *command);
     bool (*spawn)(const struct spawn *spawn);
     /* Returns false in a job that was not spawned. It is NULL where `spawn` sets PARENT_PORT_VARIABLE. */
     bool (*parent_port)(char *port, size_t size);

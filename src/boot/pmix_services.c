@@ -84,4 +84,4 @@ static bool pmix_look_up(uint64_t name, char *port, size_t size)
     return true;
 }
 
-const struct launcher_services pmix_services = {pmix_spawn, NULL, pmix_publish, pmix_unpublish, pmix_look_up};
+const struct launcher_services pmix_services = {NULL, pmix_spawn, NULL, pmix_publish, pmix_unpublish, pmix_look_up};

@@ -52,6 +52,9 @@ int ferry_publish_name(const char *service_name, struct info *info, const char *
     if (strlen(port_name) >= MPI_MAX_PORT_NAME)
         return fail(MPI_ERR_PORT, "port_name is longer than MPI_MAX_PORT_NAME");
     uint64_t id = hash_text(service_name);
+    /* PRRTE would take the name a second time. */
+    if (job.services && job.services->look_up(id, (char[MPI_MAX_PORT_NAME]){0}, MPI_MAX_PORT_NAME))
+        return fail(MPI_ERR_SERVICE, "\"%s\" is published already", service_name);
     struct service *service = must_allocate(sizeof *service);
     *service = (struct service){{local_listen("name", socket_id(id)), on_lookup}, .id = id};
     snprintf(service->port, sizeof service->port, "%s", port_name);

@@ -1,5 +1,6 @@
 #include "dynamic/port.h"
 
+#include "base/clock.h"
 #include "base/random.h"
 #include "boot/job.h"
 #include "dynamic/time_limit.h"
@@ -133,9 +134,18 @@ void port_close(struct port *port)
         free(port);
 }
 
+/* A link is patient with a peer that it has known, but here a refusal that lasts means that the owner has ended. */
+static bool is_never_answered(const struct link *link)
+{
+    bool is_refused = false;
+    for (int i = 0; link && !link->was_up && i < link->path_count; i++)
+        is_refused |= link->paths[i]->was_refused;
+    return is_refused && link->out_of_reach_for >= 3 * SECOND;
+}
+
 static bool is_lost(const struct peer *peer)
 {
-    return peer->failure_reason || peer_is_gone(peer);
+    return peer->failure_reason || peer_is_gone(peer) || is_never_answered(peer->link);
 }
 
 static bool has_reply(void *subject)

@@ -64,9 +64,18 @@ static int prepare(const struct order *order, struct spawn *spawn)
     return spawn->count ? MPI_SUCCESS : fail(MPI_ERR_SPAWN, "the info key \"soft\" leaves no ranks to start");
 }
 
+/* Returns NULL where the children need an mpiexec of their own. */
+static const struct launcher_services *services_for(const struct spawn *spawn)
+{
+    for (int i = 0; job.services && job.services->can_spawn && i < spawn->count; i++)
+        if (!job.services->can_spawn(&spawn->commands[i]))
+            return NULL;
+    return job.services;
+}
+
 static int start_children(struct birth *birth)
 {
-    const struct launcher_services *services = job.services;
+    const struct launcher_services *services = services_for(&birth->spawn);
     birth->port = port_open(services || children_may_leave_host(&birth->spawn));
     if (!birth->port)
         return fail_as_explained(MPI_ERR_SPAWN);

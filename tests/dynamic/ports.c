@@ -1,7 +1,7 @@
 // run: 2
 // run: 4
 // run: 3 FERRY_TRANSPORTS=tcp
-/* Ports, names and joining, between the halves of one job. */
+/* Ports, names and joining, between the halves of one job. Set SPREAD to run it on several hosts. */
 #include "dynamic/dynamic.h"
 
 #include <netinet/in.h>
@@ -115,7 +115,7 @@ static void join_leaves_the_socket_clean(void)
     MPI_Comm other;
     char letter;
     CHECK_ERROR(MPI_Comm_join(-1, &other), MPI_ERR_ARG, "fd is -1");
-    if (rank > 1)
+    if (rank > 1 || getenv("SPREAD"))
         return;
     int fd = connect_first_two();
     CHECK_EQUAL(MPI_Comm_join(fd, &other), MPI_SUCCESS);

@@ -2,7 +2,8 @@
 // run: 2
 // run: 2 FERRY_TRANSPORTS=tcp
 // run: 2 mpich
-/* The program spawns itself, and the first argument says what the children do. */
+/* The program spawns itself, and the first argument says what the children do. Set SPREAD to run it on several hosts.
+ */
 #include "dynamic/dynamic.h"
 
 static char *self;
@@ -157,7 +158,7 @@ static void failures_are_named(void)
     CHECK_ERROR(SPAWN(self, 1, soft), MPI_ERR_INFO_VALUE, "\"many\"");
     CHECK_ERROR(SPAWN(self, -1, MPI_INFO_NULL), MPI_ERR_ARG, "maxprocs");
     /* Hydra and PRRTE end the whole job for these. */
-    if (!getenv("HYDI_CONTROL_FD") && !getenv("PRTE_LAUNCHED")) {
+    if (getenv("FERRY_RANK") || ranks == 1) {
         CHECK_ERROR(SPAWN("true", 2, MPI_INFO_NULL), MPI_ERR_SPAWN, "without calling MPI_Init");
         CHECK_ERROR(SPAWN("false", 1, MPI_INFO_NULL), MPI_ERR_SPAWN, "exited with code 1");
     }
