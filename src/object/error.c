@@ -102,13 +102,16 @@ static int add_user_error(int error_class)
     return code;
 }
 
-static void remove_user_error(struct user_error *added)
+static int remove_user_error(int code)
 {
-    free(added->text);
+    struct user_error *added = find_user_error(code);
+    if (added->text)
+        return fail(MPI_ERR_ARG, "error %d still has a string; call MPI_Remove_error_string first", code);
     *added = (struct user_error){0};
     while (user_error_count > 0 && !user_errors[user_error_count - 1].error_class)
         user_error_count--;
     last_used_error_code = MPI_ERR_LASTCODE + user_error_count;
+    return MPI_SUCCESS;
 }
 
 static bool is_user_class(int code)
@@ -158,11 +161,9 @@ int ferry_remove_error_string(int errorcode)
 
 int ferry_remove_error_code(int errorcode)
 {
-    struct user_error *added = find_user_error(errorcode);
-    if (!added || is_user_class(errorcode))
+    if (!find_user_error(errorcode) || is_user_class(errorcode))
         return not_added(errorcode);
-    remove_user_error(added);
-    return MPI_SUCCESS;
+    return remove_user_error(errorcode);
 }
 
 int ferry_remove_error_class(int errorclass)
@@ -173,6 +174,5 @@ int ferry_remove_error_class(int errorclass)
     for (int i = 0; i < user_error_count; i++)
         if (user_errors[i].error_class == errorclass && &user_errors[i] != added)
             return fail(MPI_ERR_ARG, "errorclass %d still has the code %d", errorclass, MPI_ERR_LASTCODE + 1 + i);
-    remove_user_error(added);
-    return MPI_SUCCESS;
+    return remove_user_error(errorclass);
 }

@@ -6,6 +6,8 @@
 
 #include <float.h>
 
+#define MPI_C_FLOAT16 MPIX_C_FLOAT16
+
 enum number {
 #define BASIC(name, ...) NUMBER_##name,
 #define PAIR(name, ...) NUMBER_##name,
@@ -80,6 +82,9 @@ AT_LOAD void predefine(void)
         if (type_commit(type))
             die("out of memory for the predefined datatypes");
     }
+#ifdef FERRY_MPICH_ABI
+    types[NUMBER_C_FLOAT16].scope.name = "MPIX_C_FLOAT16";
+#endif
     types[NUMBER_LB].has_lb_marker = types[NUMBER_UB].has_ub_marker = true;
 }
 
@@ -129,7 +134,13 @@ static int hand_over(struct type *type, struct type **result)
 
 int ferry_type_get_value_index(struct type *value_type, struct type *index_type, struct type **pair_type)
 {
-    return hand_over(type_pair(value_type, index_type), pair_type);
+    struct type *pair = type_pair(value_type, index_type);
+#ifdef FERRY_MPICH_ABI
+    /* MPICH has only the named pairs, and programs built for it (mpi4py) mishandle any other. */
+    if (pair && pair->recipe.combiner != MPI_COMBINER_NAMED)
+        pair = NULL;
+#endif
+    return hand_over(pair, pair_type);
 }
 
 int ferry_type_match_size(int typeclass, int size, struct type **datatype)

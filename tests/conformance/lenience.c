@@ -53,4 +53,17 @@ static void statuses_of_several_requests_say_success(void)
     CHECK_EQUAL(statuses[0].MPI_ERROR, -1);
 }
 
-TEST_MAIN(no_data_needs_no_datatype, each_delete_callback_may_free_the_keyval, statuses_of_several_requests_say_success)
+static void mpich_programs_get_the_types_that_they_know(void)
+{
+#ifdef MPIX_C_FLOAT16
+    MPI_Datatype pair;
+    uint16_t one = 0x3c00, two;
+    MPI_Allreduce(&one, &two, 1, MPIX_C_FLOAT16, MPI_SUM, WORLD);
+    CHECK_EQUAL(two, 0x4000);
+    MPI_Type_get_value_index(MPI_DOUBLE, MPI_SHORT, &pair);
+    CHECK(pair == MPI_DATATYPE_NULL);
+#endif
+}
+
+TEST_MAIN(mpich_programs_get_the_types_that_they_know, no_data_needs_no_datatype,
+          each_delete_callback_may_free_the_keyval, statuses_of_several_requests_say_success)

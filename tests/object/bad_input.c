@@ -67,6 +67,8 @@ static void user_errors(void)
     MPI_Add_error_string(code, "out of cheese");
     CHECK_ERROR(MPI_Comm_call_errhandler(WORLD, code) + code, error_class, "out of cheese");
     CHECK_ERROR(MPI_Remove_error_class(error_class), MPI_ERR_ARG, "still has");
+    CHECK_ERROR(MPI_Remove_error_code(code), MPI_ERR_ARG, "still has a string");
+    MPI_Remove_error_string(code);
     CHECK(MPI_Remove_error_code(code) == MPI_SUCCESS && MPI_Remove_error_class(error_class) == MPI_SUCCESS);
 }
 
