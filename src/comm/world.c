@@ -22,6 +22,7 @@
 #include <limits.h>
 
 int (*world_on_init)(void);
+int world_parent_count;
 
 static enum { BEFORE_INIT, RUNNING, FINALIZED } phase;
 static int thread_level = MPI_THREAD_MULTIPLE;
@@ -161,7 +162,8 @@ static int *predefined_attribute(int keyval)
         return &app_number;
     case MPI_UNIVERSE_SIZE:
         universe_size = job.launcher ? job.launcher->universe_size() : -1;
-        universe_size = (int)max64(job.size, universe_size > 0 ? universe_size : cpus_for_job(job.launcher_pid));
+        universe_size = (int)max64(job.size + world_parent_count,
+                                   universe_size > 0 ? universe_size : cpus_for_job(job.launcher_pid));
         return &universe_size;
     default:
         return NULL;

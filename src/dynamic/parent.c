@@ -23,6 +23,7 @@ static int meet_parents(void)
         return error;
     parent->scope.name = "MPI_COMM_PARENT";
     parent_context = parent->context;
+    world_parent_count = parent->remote->size;
     parent_handle = object_publish(&parent->scope.object, KIND_COMM);
     return MPI_SUCCESS;
 }
