@@ -78,6 +78,9 @@ static bool has_left(const struct window_wait *wait)
 /* After a death the barrier may fail at once, on some ranks or on all. Those then hear from each survivor. */
 void window_take_leave(struct win *win)
 {
+    /* MPI_Win_complete leaves operations unanswered. After the barrier their target may reuse its control, and a
+     * takeover would find them unclaimed and apply them again. */
+    origin_flush_all(win, COMPLETE_AT_TARGET);
     bool have_all_come = ferry_barrier(win->comm, COLL_BLOCKING, NULL) == MPI_SUCCESS;
     for (int rank = 0; rank < win->size; rank++)
         if (!have_all_come || win->targets[rank].has_left)
