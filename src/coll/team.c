@@ -7,6 +7,9 @@
 /* Ranks with different affinities may differ on whether the host is crowded, so the first to ask decides for all. */
 static enum spread spread_of_this_host(void)
 {
+    /* Those that stand apart (shm/segment.h) have nowhere to share a verdict, and talk over the network. */
+    if (job.local_size == 1 && job.size > 1)
+        return ALL_APART;
     uint8_t verdict = SPREAD_UNKNOWN, own = segment.is_crowded ? ON_CROWDED_HOST : ON_ONE_HOST;
     _Atomic uint8_t *shared = &segment_area(0)->crowding;
     return load_relaxed(shared) == own || atomic_compare_exchange_strong(shared, &verdict, own) ? own : verdict;
