@@ -202,6 +202,8 @@ static bool is_immediate(const struct access *access)
 int access_start(struct access access, struct request **request)
 {
     struct file *file = access.file;
+    if (file_check_open(file)) /* Its workers have gone. */
+        return MPI_ERR_FILE;
     access.is_nonblocking = true;
     prepare(&access);
     if (access.error && !access.is_collective) {

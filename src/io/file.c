@@ -16,6 +16,11 @@ enum {
                 MPI_MODE_SEQUENTIAL | MPI_MODE_APPEND,
 };
 
+int file_check_open(const struct file *file)
+{
+    return file->is_closed ? fail(MPI_ERR_FILE, "\"%s\" has been closed", file->storage.path) : MPI_SUCCESS;
+}
+
 int file_check_writable(const struct file *file)
 {
     if (file->amode & MPI_MODE_RDONLY)

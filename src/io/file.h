@@ -41,6 +41,9 @@ static inline void file_settle(struct file *file)
     worker_drain(&file->collective_worker);
 }
 
+/* Returns an error, explained, for a handle that has outlived its closing. */
+int file_check_open(const struct file *file);
+
 /* Each returns an error, explained, unless the file was opened for that. */
 int file_check_writable(const struct file *file);
 int file_check_seekable(const struct file *file);

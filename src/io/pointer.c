@@ -10,8 +10,8 @@
 
 static int update(struct file *file, MPI_Op op, int64_t operand, int64_t *before)
 {
-    if (file->is_closed)
-        return fail(MPI_ERR_FILE, "\"%s\" has been closed", file->storage.path);
+    if (file_check_open(file))
+        return MPI_ERR_FILE;
     if (!file->pointer_window) {
         *before = file->lone_shared_pointer;
         file->lone_shared_pointer = op == MPI_SUM ? *before + operand : operand;

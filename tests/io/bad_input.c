@@ -120,4 +120,23 @@ static void test_requests_use_the_handler_of_the_file(void)
     OK(MPI_File_close(&file));
 }
 
-TEST_MAIN(test_opening, test_modes, test_arguments, test_filetypes, test_requests_use_the_handler_of_the_file)
+static int write_in_background(MPI_File file)
+{
+    MPI_Request request;
+    int error = MPI_File_iwrite_at_all(file, rank, "x", 1, MPI_CHAR, &request);
+    return error ? error : MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void test_handle_outlives_failed_close(void)
+{
+    MPI_File file = open_scratch(MPI_INFO_NULL);
+    OK(write_in_background(file));
+    CHECK(rank > 0 || (unlink(path) == 0 && mkdir(path, 0700) == 0));
+    CHECK_ERROR(MPI_File_close(&file), MPI_ERR_BAD_FILE, "cannot delete");
+    CHECK(rank > 0 || rmdir(path) == 0);
+    CHECK_ERROR(write_in_background(file), MPI_ERR_FILE, "has been closed");
+    OK(MPI_File_close(&file));
+}
+
+TEST_MAIN(test_opening, test_modes, test_arguments, test_filetypes, test_requests_use_the_handler_of_the_file,
+          test_handle_outlives_failed_close)
