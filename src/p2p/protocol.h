@@ -15,7 +15,7 @@ enum packet_kind {
     PACKET_MORE,       /* the next bytes of the last eager message */
     PACKET_OFFER,      /* envelope; the sender's ticket; a struct offer */
     PACKET_ACCEPT,     /* the sender's ticket; words: the receiver's ticket, the bytes to push; an address or none */
-    PACKET_DATA,       /* the receiver's ticket; words: the offset, and the bytes that were written to the address */
+    PACKET_DATA,       /* the receiver's ticket; words: the offset, the sender's ticket; length written in place */
     PACKET_FINISHED,   /* the sender's ticket */
     PACKET_CANCEL,     /* envelope; the sender's ticket */
     PACKET_CANCELLED,  /* the sender's ticket */

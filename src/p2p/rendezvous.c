@@ -41,6 +41,19 @@ static void on_accept(struct peer *peer, const struct packet *packet, const void
     outbox_add_push(send);
 }
 
+static struct packet data_packet(const struct transfer *send)
+{
+    return (struct packet){
+        .words = {send->data.position, send->ticket}, .kind = PACKET_DATA, .ticket = send->other_ticket};
+}
+
+/* A receiver that pulls can run so far ahead of the pushes that its ticket comes round again. The sender's cannot. */
+static struct transfer *receive_for_data(const struct peer *peer, const struct packet *packet)
+{
+    struct transfer *receive = transfer_by_ticket(peer, packet->ticket);
+    return receive && !receive->is_send && receive->other_ticket == packet->words[1] ? receive : NULL;
+}
+
 /* The notice is a control packet, so data in fragments may follow only once no control packet waits. */
 static void write_piece(struct transfer *send)
 {
@@ -49,16 +62,16 @@ static void write_piece(struct transfer *send)
         send->remote_address = 0;
         return;
     }
+    struct packet notice = data_packet(send);
+    notice.length = bytes;
     send->data.position += bytes;
-    outbox_send_control(send->peer,
-                        (struct packet){.words = {start, bytes}, .kind = PACKET_DATA, .ticket = send->other_ticket},
-                        NULL, 0);
+    outbox_send_control(send->peer, notice, NULL, 0);
 }
 
 /* The receiver's PACKET_FINISHED frees the buffer, so a link needs no copy of it. */
 static bool push_piece(struct transfer *send)
 {
-    struct packet packet = {.words = {send->data.position}, .kind = PACKET_DATA, .ticket = send->other_ticket};
+    struct packet packet = data_packet(send);
     int64_t left = send->end - send->data.position;
     return peer_lend(send->peer, packet, &send->data, left) >= 0;
 }
@@ -150,24 +163,24 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
 
 void *rendezvous_place(const struct peer *peer, const struct packet *packet, int64_t bytes)
 {
-    const struct transfer *receive = transfer_by_ticket(peer, packet->ticket);
+    const struct transfer *receive = receive_for_data(peer, packet);
     int64_t offset = (int64_t)packet->words[0];
-    bool is_plain = receive && !receive->is_send && !receive->data.type && !receive->combines;
+    bool is_plain = receive && !receive->data.type && !receive->combines;
     return is_plain && offset >= receive->data.position && offset <= receive->end - bytes ? receive->data.base + offset
                                                                                           : NULL;
 }
 
 static void on_data(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
-    struct transfer *receive = transfer_by_ticket(peer, packet->ticket);
+    struct transfer *receive = receive_for_data(peer, packet);
     peer->silent_since = 0;
-    if (!receive || receive->is_send || (int64_t)packet->words[0] != receive->data.position)
+    if (!receive || (int64_t)packet->words[0] != receive->data.position)
         return;
     if (payload == cursor_address(&receive->data))
         receive->data.position += bytes;
     else
         transfer_store(receive, payload, min64(bytes, receive->end - receive->data.position));
-    receive->data.position += (int64_t)packet->words[1];
+    receive->data.position += packet->length;
     finish_if_whole(receive);
 }
 
