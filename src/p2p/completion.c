@@ -230,9 +230,10 @@ static int next_complete(int count, const MPI_Request *handles, int start)
 static struct tally await_one(int count, const MPI_Request *handles, enum manner manner, bool is_array)
 {
     struct tally tally = take_tally(0, count, handles, NULL, is_array);
-    if (tally.error || tally.complete > 0 || tally.active == 0)
+    if (tally.error || tally.active == 0)
         return tally;
-    if (manner != WAITS || first_interrupted(count, handles) < count) {
+    /* Those that are complete already must not starve the rest. */
+    if (tally.complete > 0 || manner != WAITS || first_interrupted(count, handles) < count) {
         wait_poll_once();
         return tally;
     }

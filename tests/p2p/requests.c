@@ -177,5 +177,18 @@ static void freed_send_still_arrives(void)
     }
 }
 
-TEST_MAIN(null_requests_and_ranks, some_and_all, synchronous_sends_wait_and_cancel, persistent, full_buffer_and_flush,
-          generalized, errors_in_statuses, freed_send_still_arrives)
+static void complete_requests_starve_no_others(void)
+{
+    MPI_Request requests[2];
+    int value = -1, indices[2];
+    MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[0]);
+    MPI_Irecv(&value, 1, MPI_INT, rank, 0, WORLD, &requests[1]);
+    MPI_Send(&rank, 1, MPI_INT, rank, 0, WORLD);
+    for (int count = 0; count < 2;)
+        MPI_Request_get_status_some(2, requests, &count, indices, MPI_STATUSES_IGNORE);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    CHECK_EQUAL(value, rank);
+}
+
+TEST_MAIN(null_requests_and_ranks, some_and_all, complete_requests_starve_no_others, synchronous_sends_wait_and_cancel,
+          persistent, full_buffer_and_flush, generalized, errors_in_statuses, freed_send_still_arrives)
