@@ -113,12 +113,15 @@ static bool transmit_oldest(struct peer *peer)
     return true;
 }
 
+static bool can_spill(const struct transfer *send)
+{
+    return !send->is_synchronous && !send->is_spill && send->bytes <= EAGER_LIMIT;
+}
+
 /* Lets a small send finish for the user, by putting a copy in its place. */
 static bool spill(struct peer *peer, struct transfer *send)
 {
-    struct transfer *copy = send->is_synchronous || send->is_spill || send->bytes > EAGER_LIMIT
-                                ? NULL
-                                : send_copy(peer, send->envelope, send->data, send->bytes);
+    struct transfer *copy = can_spill(send) ? send_copy(peer, send->envelope, send->data, send->bytes) : NULL;
     if (!copy)
         return false;
     copy->data.position = send->data.position;
@@ -139,6 +142,18 @@ static void spill_offered(struct transfer *send, void *unused)
 {
     (void)unused;
     spill(send->peer, send);
+}
+
+static void note_if_refused(struct transfer *send, void *is_found)
+{
+    *(bool *)is_found |= can_spill(send);
+}
+
+bool outbox_has_refused_sends(void)
+{
+    bool is_found = false;
+    transfer_visit_unanswered_sends(note_if_refused, &is_found);
+    return is_found;
 }
 
 void outbox_finish_refused_sends(void)

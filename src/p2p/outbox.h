@@ -13,7 +13,8 @@ void outbox_add_send(struct transfer *send);
 
 void outbox_add_push(struct transfer *send);
 
-/* Lets the small sends finish that went as offers for lack of credit. */
+/* Small sends that went as offers for lack of credit wait for their receives, even once credit is back. */
+bool outbox_has_refused_sends(void);
 void outbox_finish_refused_sends(void);
 
 /* Returns whether anything moved. */

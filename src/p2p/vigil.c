@@ -10,11 +10,17 @@
 /* A little under the longest sleep, so that each waking counts. */
 #define PERIOD (900 * MILLISECOND)
 
-/* From another pid namespace, the pid means nothing here. A rank that finalizes says so before it exits. */
-static bool has_died(const struct area *area)
+/* From another pid namespace, the pid means nothing here. */
+bool vigil_has_exited(const struct area *area)
 {
     return own_area->pid_namespace && area->pid_namespace == own_area->pid_namespace && kill(area->pid, 0) != 0 &&
-           errno == ESRCH && !area->is_closed;
+           errno == ESRCH;
+}
+
+/* A rank that finalizes says so before it exits. */
+static bool has_died(const struct area *area)
+{
+    return vigil_has_exited(area) && !area->is_closed;
 }
 
 void vigil_keep(int64_t now)

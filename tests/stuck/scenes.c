@@ -204,12 +204,42 @@ static void slow_operation(void)
     MPI_Op_free(&op);
 }
 
+/* Three messages fit the budget, and a sender may keep two more for a receiver that is slow. */
 static void over_budget(void)
 {
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 6; i++)
         send(next, i, 50000);
-    for (int i = 3; i >= 0; i--)
+    for (int i = 5; i >= 0; i--)
         receive(previous, i);
+}
+
+/* The fourth message goes while the budget is spent, and the receiver has room again before the job stands still. */
+static void was_over_budget(void)
+{
+    static const int order[] = {0, 1, 2, 4, 3};
+    if (rank == 1)
+        MPI_Probe(0, 3, WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < LENGTH(order); i++) {
+        if (rank == 0) {
+            usleep(20000);
+            MPI_Iprobe(1, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+            send(1, i, 50000);
+        } else {
+            receive(0, order[i]);
+        }
+    }
+}
+
+static void slow_before_session(void)
+{
+    MPI_Session session;
+    MPI_Finalize();
+    if (rank == 1)
+        nap();
+    else
+        usleep(200000);
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    exit(MPI_Session_finalize(&session));
 }
 
 #define SCENE(name) \
@@ -241,6 +271,8 @@ static const struct {
     SCENE(stopped_rank),
     SCENE(slow_operation),
     SCENE(over_budget),
+    SCENE(was_over_budget),
+    SCENE(slow_before_session),
 };
 
 int main(int argc, char **argv)

@@ -57,6 +57,9 @@ def setUpModule():
         jobs["threads"] = pool.submit(watch_for_warning, "all_receive", "multiple")
         jobs["off"] = pool.submit(watch_for_warning, "all_receive", env=["FERRY_END_STUCK_JOBS=off"])
         jobs["budget"] = start(pool, 2, "over_budget", env={"FERRY_UNEXPECTED_BUDGET": "64K"})
+        jobs["past budget"] = start(pool, 2, "was_over_budget", env={"FERRY_UNEXPECTED_BUDGET": "64K"})
+        jobs["session"] = start(pool, 2, "slow_before_session",
+                                env={"FERRY_TRANSPORTS": "auto", "FERRY_RANKS_PER_HOST": "0"})
         for case in [case[:2] for case in DEADLOCKS] + LOOK_ALIKES:
             jobs[case] = start(pool, *case)
 
@@ -81,6 +84,14 @@ class Stuck(unittest.TestCase):
         done = jobs["budget"].result()
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(done.stderr.count("FERRY_UNEXPECTED_BUDGET"), 1)
+
+    def test_send_refused_earlier_is_no_deadlock(self):
+        done = jobs["past budget"].result()
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_rank_between_finalize_and_a_session_is_no_deadlock(self):
+        done = jobs["session"].result()
+        self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_doubt_gives_one_warning(self):
         for key, reason in ("threads", "another thread may still call MPI"), ("off", "FERRY_END_STUCK_JOBS is off"):

@@ -14,6 +14,7 @@
 #include "p2p/credit.h"
 #include "p2p/outbox.h"
 #include "p2p/progress.h"
+#include "p2p/vigil.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -64,8 +65,9 @@ static bool is_traced(void)
 static unsigned own_findings(const struct waiter *waiter)
 {
     bool knows_other_jobs = process_name(job.size).job != job.id;
-    return (activity != activity_at_first_look ? HAS_MOVED : 0) |
-           (list_is_empty(&budget.refused) ? 0 : IS_OVER_BUDGET) | (waiting.allows_threads ? HAS_THREADS : 0) |
+    bool is_over_budget = !list_is_empty(&budget.refused) || outbox_has_refused_sends();
+    return (activity != activity_at_first_look ? HAS_MOVED : 0) | (is_over_budget ? IS_OVER_BUDGET : 0) |
+           (waiting.allows_threads ? HAS_THREADS : 0) |
            (waiter->is_open_ended || knows_other_jobs ? HAS_OUTSIDERS : 0) | (is_traced() ? HAS_DEBUGGER : 0);
 }
 
@@ -79,11 +81,17 @@ static void send_state(const struct waiter *waiter, int64_t now)
     token.describers++;
 }
 
-static struct peer *next_in_ring(void)
+/* A neighbour that has finalized can come back with a session, for as long as its process lives. */
+static bool may_return(const struct peer *peer)
+{
+    return channel_is_open(&peer->channel) && !vigil_has_exited(peer->channel.area);
+}
+
+static struct peer *skip_to_next_in_ring(void)
 {
     int rank = job.rank + 1;
-    while (rank < job.size && peer_is_gone(peer_of(rank)))
-        rank++;
+    for (; rank < job.size && peer_is_gone(peer_of(rank)); rank++)
+        token.findings |= may_return(peer_of(rank)) ? HAS_MOVED : 0;
     return peer_of(token.findings & HAS_MOVED ? 0 : rank % job.size);
 }
 
@@ -97,9 +105,10 @@ static void visit(const struct waiter *waiter, int64_t now)
         token.findings |= own_findings(waiter);
     if (token.round == SEND_STATES)
         send_state(waiter, now);
+    struct peer *next = skip_to_next_in_ring();
     struct packet packet = {
         .words = {token.round, token.findings}, .kind = PACKET_STANDSTILL, .ticket = token.describers};
-    outbox_send_control(next_in_ring(), packet, NULL, 0);
+    outbox_send_control(next, packet, NULL, 0);
     token.round = NO_TOKEN;
 }
 
