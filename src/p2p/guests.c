@@ -123,7 +123,7 @@ static bool have_taken_all(struct waiter *waiter)
     (void)waiter;
     int count = 0;
     transfer_visit_unanswered_sends(count_if_for_guest, &count);
-    return count == 0 && outbox_is_flushed();
+    return count == 0 && outbox_is_flushed() && !door_owes_greeting();
 }
 
 void guests_close(void)

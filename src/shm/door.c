@@ -26,6 +26,7 @@ struct greeting {
 struct line {
     struct watch watch;
     struct visit *visit; /* NULL until a caller has greeted */
+    int unsent_ring;     /* -1 unless a greeting waits to go */
     struct list link;
 };
 
@@ -57,27 +58,39 @@ static void *map(int fd, size_t size, uint64_t offset)
     return memory;
 }
 
-/* If the other end has gone, the socket soon says so. */
-static void greet(struct visit *visit, int socket)
+/* The kernel limits how many descriptors one user has under way, so a greeting may have to wait until others have been
+ * read. If the other end has gone, the socket soon says so. */
+static void send_greeting(struct line *line)
 {
-    int fds[] = {[SEGMENT_FD] = segment.fd, [RING_FD] = memfd_create("ferry-guest", MFD_CLOEXEC)};
-    if (fds[RING_FD] < 0 || ftruncate(fds[RING_FD], (off_t)ring_size(RING_SLOTS)) != 0)
-        die("cannot create memory to share with a process of another job: %m");
-    visit->own_ring = map(fds[RING_FD], ring_size(RING_SLOTS), 0);
-    /* A guest has no bit to knock with. */
-    visit->own_ring->is_watched = true;
+    int fds[] = {[SEGMENT_FD] = segment.fd, [RING_FD] = line->unsent_ring};
     struct greeting greeting = {process_name(job.rank), (char *)own_area - segment.base, segment.area_size,
                                 segment.fragments_at};
-    if (!local_send(socket, &greeting, sizeof greeting, fds, GREETING_FDS) && errno != EPIPE && errno != ECONNRESET)
-        die("cannot greet a process of another job: %m");
-    close(fds[RING_FD]);
+    int error = local_send(line->watch.fd, &greeting, sizeof greeting, fds, GREETING_FDS) ? 0 : errno;
+    watch_change(&line->watch, error == ETOOMANYREFS ? EPOLLIN | EPOLLOUT : EPOLLIN);
+    if (error == ETOOMANYREFS)
+        return;
+    if (error && error != EPIPE && error != ECONNRESET)
+        die("cannot greet a process of another job: %s", strerror(error));
+    close(line->unsent_ring);
+    line->unsent_ring = -1;
+}
+
+static void greet(struct line *line)
+{
+    line->unsent_ring = memfd_create("ferry-guest", MFD_CLOEXEC);
+    if (line->unsent_ring < 0 || ftruncate(line->unsent_ring, (off_t)ring_size(RING_SLOTS)) != 0)
+        die("cannot create memory to share with a process of another job: %m");
+    line->visit->own_ring = map(line->unsent_ring, ring_size(RING_SLOTS), 0);
+    /* A guest has no bit to knock with. */
+    line->visit->own_ring->is_watched = true;
+    send_greeting(line);
 }
 
 static void welcome(struct line *line, const struct greeting *greeting, const int fds[GREETING_FDS])
 {
     struct visit *visit = line->visit;
     if (!visit->own_ring)
-        greet(visit, line->watch.fd);
+        greet(line);
     visit->is_greeted = true;
     visit->area_size = greeting->area_size;
     struct area *area = map(fds[SEGMENT_FD], greeting->area_size, greeting->area_at);
@@ -94,6 +107,8 @@ static void hang_up(struct line *line)
     /* A forked child may hold the socket open. */
     shutdown(line->watch.fd, SHUT_RDWR);
     close(line->watch.fd);
+    if (line->unsent_ring >= 0)
+        close(line->unsent_ring);
     list_unlink(&line->link);
     free(line);
 }
@@ -124,7 +139,7 @@ static void on_line_ready(struct watch *watch, uint32_t events);
 static struct line *add_line(int fd, struct visit *visit)
 {
     struct line *line = must_allocate(sizeof *line);
-    *line = (struct line){{fd, on_line_ready}, visit};
+    *line = (struct line){{fd, on_line_ready}, visit, -1};
     if (!watch_add(&line->watch, EPOLLIN))
         die("cannot watch a socket to a process of another job: %m");
     list_append(&lines, &line->link);
@@ -159,6 +174,8 @@ static void on_line_ready(struct watch *watch, uint32_t events)
 {
     (void)events;
     struct line *line = container_of(watch, struct line, watch);
+    if (line->unsent_ring >= 0)
+        send_greeting(line);
     if (listen_to(line))
         return;
     if (line->visit)
@@ -179,6 +196,14 @@ uint64_t door_open(const struct door_handlers *door_handlers)
     else
         close(door.fd);
     return own_id;
+}
+
+bool door_owes_greeting(void)
+{
+    list_for_each (line, &lines, struct line, link)
+        if (line->unsent_ring >= 0)
+            return true;
+    return false;
 }
 
 void door_close(void)
@@ -204,8 +229,7 @@ void door_dial(struct visit *visit, uint64_t door_id)
         handlers->on_leave(visit);
         return;
     }
-    add_line(fd, visit);
-    greet(visit, fd);
+    greet(add_line(fd, visit));
 }
 
 void door_end_visit(struct visit *visit, struct channel *channel)

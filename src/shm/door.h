@@ -28,6 +28,9 @@ uint64_t door_place(void);
 
 /* Returns the door's id, or 0 if it cannot be opened. It may be called again. */
 uint64_t door_open(const struct door_handlers *handlers);
+
+/* The door must stay open while it does, or what was written behind that greeting is lost. */
+bool door_owes_greeting(void);
 void door_close(void);
 
 /* Does nothing if this side has greeted already. */

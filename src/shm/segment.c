@@ -73,6 +73,17 @@ bool segment_offer(void)
     return job_put("segment", &id, sizeof id);
 }
 
+/* The kernel limits how many descriptors one user has under way. */
+static bool hand_to(int client, int64_t deadline)
+{
+    while (!local_send(client, "", 1, &segment.fd, 1)) {
+        if (errno != ETOOMANYREFS || clock_now() > deadline)
+            return false;
+        clock_sleep(MILLISECOND);
+    }
+    return true;
+}
+
 static void hand_out(void)
 {
     int64_t deadline = clock_now() + HAND_OVER_PATIENCE;
@@ -80,7 +91,7 @@ static void hand_out(void)
         bool is_late = clock_now() > deadline;
         poll(&(struct pollfd){listener, POLLIN}, 1, 100);
         int client = local_accept(listener);
-        bool is_served = client >= 0 && local_send(client, "", 1, &segment.fd, 1);
+        bool is_served = client >= 0 && hand_to(client, deadline);
         close(client);
         if (is_served) {
             served++;

@@ -49,6 +49,18 @@ static void raise_child(char *fate)
     MPI_Comm_disconnect(&child);
 }
 
+static void meet_crowd(void)
+{
+    MPI_Comm other;
+    MPI_Comm_get_parent(&other);
+    MPI_Comm_size(WORLD, &ranks);
+    if (other == MPI_COMM_NULL)
+        MPI_Comm_spawn(self, (char *[]){"crowd", "-", NULL}, ranks, MPI_INFO_NULL, 0, WORLD, &other,
+                       MPI_ERRCODES_IGNORE);
+    talk_to_all(other);
+    MPI_Comm_disconnect(&other);
+}
+
 static void be_child(const char *fate)
 {
     MPI_Comm parent;
@@ -85,6 +97,8 @@ int main(int argc, char **argv)
     }
     if (strcmp(argv[1], "parent") == 0)
         raise_child(argv[2]);
+    if (strcmp(argv[1], "crowd") == 0)
+        meet_crowd();
     if (strcmp(argv[1], "child") == 0)
         be_child(argv[2]);
     return MPI_Finalize();

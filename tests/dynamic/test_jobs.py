@@ -60,6 +60,12 @@ class Families(unittest.TestCase):
         done = mpiexec("-n", 1, PARTY, "parent", "outlive")
         self.assertEqual((done.returncode, done.stdout.count("still here")), (0, 2), done.stderr)
 
+    def test_more_greetings_than_the_kernel_carries_at_once(self):
+        # The limit on descriptors under way spares a process that has these capabilities.
+        plain = ["setpriv", "--bounding-set", "-sys_resource,-sys_admin"] if os.geteuid() == 0 else []
+        done = run("prlimit", "--nofile=64", *plain, MPIEXEC, "-n", 8, PARTY, "crowd", "-")
+        self.assertEqual(done.returncode, 0, done.stderr)
+
     def test_death_of_a_child_is_survived(self):
         done = mpiexec("--survive", "-n", 2, PARTY, "parent", "survived")
         self.assertEqual(done.returncode, 0, done.stderr)

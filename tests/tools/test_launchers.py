@@ -1,5 +1,6 @@
 """Running under other launchers, and handing jobs to them."""
 
+import os
 import shutil
 import tempfile
 import unittest
@@ -23,6 +24,12 @@ class UnderOthers(unittest.TestCase):
         done = run(PMIX, 3, ACTOR, env=self.PMIX_LEAKS)
         self.assertEqual((done.returncode, roles(done)), (0, ["0 of 3", "1 of 3", "2 of 3"]), done.stderr)
         self.assertEqual(run(PMIX, 2, ACTOR, "abort", env=self.PMIX_LEAKS).returncode, 42)
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can run a rank as another user")
+    def test_ranks_that_cannot_share_memory(self):
+        stranger = ["setpriv", "--reuid", 65534, "--inh-caps", "+dac_override", "--ambient-caps", "+dac_override"]
+        done = mpiexec(ACTOR, ":", *stranger, ACTOR, ":", ACTOR, env={"ASAN_OPTIONS": "detect_leaks=0"})
+        self.assertEqual((done.returncode, roles(done)), (0, ["0 of 3", "1 of 3", "2 of 3"]), done.stderr)
 
     def test_never_many_jobs_of_one(self):
         for variables, words in [
