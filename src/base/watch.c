@@ -5,14 +5,15 @@
 
 #include <poll.h>
 
-enum { ROUNDS_BETWEEN_LOOKS = 256 };
+enum { ROUNDS_BETWEEN_CLOCKS = 32 };
+#define TIME_BETWEEN_LOOKS (25 * MICROSECOND)
 
 int watch_count;
 
 static int epoll_fd = -1;
 static struct epoll_event ready[32];
 static int ready_count;
-static _Atomic long tick_of_last_look;
+static _Atomic bool has_slept;
 
 static int control(int operation, struct watch *watch, uint32_t events)
 {
@@ -56,13 +57,16 @@ bool watch_dispatch(void)
 
 bool watch_dispatch_now_and_then(void)
 {
-    static int rounds;
-    struct timespec tick;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &tick);
-    if (++rounds < ROUNDS_BETWEEN_LOOKS && tick.tv_nsec == load_relaxed(&tick_of_last_look))
+    static unsigned rounds;
+    static int64_t looked_at;
+    bool has_woken = load_relaxed(&has_slept);
+    if (likely(++rounds % ROUNDS_BETWEEN_CLOCKS != 0 && !has_woken))
         return false;
-    rounds = 0;
-    store_relaxed(&tick_of_last_look, tick.tv_nsec);
+    int64_t now = clock_now();
+    if (now - looked_at < TIME_BETWEEN_LOOKS && !has_woken)
+        return false;
+    looked_at = now;
+    store_relaxed(&has_slept, false);
     return watch_dispatch();
 }
 
@@ -70,5 +74,5 @@ void watch_sleep(int64_t timeout)
 {
     struct timespec span = clock_timespec(timeout);
     ppoll(&(struct pollfd){.fd = epoll_fd, .events = POLLIN}, 1, &span, NULL);
-    store_relaxed(&tick_of_last_look, -1);
+    store_relaxed(&has_slept, true);
 }

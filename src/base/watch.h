@@ -21,7 +21,7 @@ void watch_remove(struct watch *watch);
 bool watch_dispatch(void);
 
 /* The same for each round of a process that talks only through rings, which a system call in every round would slow.
- * It looks after a sleep, after some rounds, and once in each tick of the kernel's clock. */
+ * It looks after a sleep, and otherwise only when both some rounds and some time have passed. */
 bool watch_dispatch_now_and_then(void);
 
 /* Sleeps until a descriptor is ready. It consumes nothing, so it needs no lock, and several threads may do it. */
