@@ -117,7 +117,7 @@ struct arrival {
 
 /* This one neither delivers nor sends. */
 void path_begin_arrival(struct path *path, struct arrival *arrival);
-/* A rail may say how much is there so far, to have it summed while it is in the cache. Nor does this one. */
+/* Neither does this. It is optional, and has the part that has arrived summed while it is in the cache. */
 void path_continue_arrival(struct arrival *arrival, int64_t arrived);
 /* A payload that could not be read counts as damaged, and is asked for again. */
 void path_end_arrival(struct arrival *arrival);

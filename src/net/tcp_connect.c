@@ -58,21 +58,10 @@ static void set_option(int fd, int level, int name, int64_t value)
     setsockopt(fd, level, name, &(int){(int)value}, sizeof(int));
 }
 
-/* BBR paces each burst at the rate that it last saw, and every ten seconds all but stops for 200 ms. That suits a
- * download, but not messages that are waited for. Reno is the one that any user may choose. */
-static void avoid_pacing(int fd)
-{
-    char name[16] = "";
-    getsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, name, &(socklen_t){sizeof name - 1});
-    if (strncmp(name, "bbr", strlen("bbr")) == 0 && setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "cubic", 5) != 0)
-        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
-}
-
 /* Keep-alives find a host that vanishes while nothing is being sent to it. */
 static void tune(int fd)
 {
     int64_t period = clamp64(settings.peer_timeout / 10, 1, 60);
-    avoid_pacing(fd);
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, true);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, period);

@@ -55,7 +55,8 @@ class Job:
                 own.add(os.readlink(fd))
             except FileNotFoundError:
                 pass
-        rows = [line.split() for table in Path(f"/proc/{pid}/net").glob("tcp*") for line in table.read_text().splitlines()]
+        tables = Path(f"/proc/{pid}/net").glob("tcp*")
+        rows = [line.split() for table in tables for line in table.read_text().splitlines()]
         states = {"01": "connected", "0A": "listening"}
         return [(states.get(row[3]), int(row[1].rpartition(":")[2], 16), int(row[4].partition(":")[0], 16))
                 for row in rows if f"socket:[{row[9]}]" in own]

@@ -90,7 +90,8 @@ class Strangers(unittest.TestCase):
 
     def test_wrong_words_get_no_answer(self):
         noise = random.Random(1).randbytes(4000)
-        for words in [noise, b"GET / HTTP/1.0\r\n\r\n", b"Ferry/0\0" + noise, b"Ferry/1\0" + noise, b"Ferry/1\0" + bytes(999)]:
+        hellos = [b"Ferry/0\0" + noise, b"Ferry/1\0" + noise, b"Ferry/1\0" + bytes(999)]
+        for words in [noise, b"GET / HTTP/1.0\r\n\r\n", *hellos]:
             with self.connect() as connection:
                 connection.sendall(words)
                 self.assert_closed_after_challenge(connection)
