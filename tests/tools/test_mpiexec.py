@@ -109,6 +109,11 @@ class Ending(unittest.TestCase):
     def test_timeout(self):
         self.assertEqual(mpiexec("--timeout", 0.2, "-n", 2, ACTOR, "linger").returncode, 124)
 
+    def test_timeout_with_a_reader_that_takes_nothing(self):
+        command = [MPIEXEC, "--timeout", "0.3", "-n", "2", "yes"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as job:
+            self.assertEqual(job.wait(30), 124)
+
     def test_nothing_is_left(self):
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
             for wrapper in "", "setsid", "timeout 100":

@@ -22,6 +22,7 @@ enum { EXIT_TIMEOUT = 124, MOST_LOCAL_RANKS = 1 << 16 };
 
 static int signal_fd;
 static int64_t deadline;
+static bool is_interrupted;
 
 static void plan_ranks(void)
 {
@@ -79,8 +80,17 @@ static void handle(int signal)
         job_signal(SIGSTOP);
         raise(SIGSTOP);
     } else {
+        is_interrupted = true;
         job_fail(128 + signal, "ended the job on SIG%s", sigabbrev_np(signal));
     }
+}
+
+static bool is_told_to_end(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return is_interrupted || (deadline && clock_now() >= deadline) || sigismember(&pending, SIGINT) ||
+           sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
 }
 
 static void time_out(void)
@@ -150,6 +160,7 @@ int main(int argc, char **argv)
     plan_ranks();
     placement_plan(job.size);
     catch_signals();
+    output_may_be_dropped = is_told_to_end;
     /* Orphaned grandchildren come to mpiexec, so that it can see them gone. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (signal_fd < 0 || pipe2(job.lifeline, O_CLOEXEC) != 0)

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@
 #define PROMPT_DELAY (50 * MILLISECOND)
 #define LONGEST_TURN (2 * SECOND)
 #define MOST_HELD (1 * MIB)
-enum { READ_SIZE = 65536 };
+enum { READ_SIZE = 65536, STALL_MILLISECONDS = 500 };
 
 /* One of mpiexec's own two outputs. */
 static struct sink {
@@ -24,16 +25,30 @@ static struct sink {
     int64_t speaking_since;
 } sinks[] = {{.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
 
+bool (*output_may_be_dropped)(void);
+
 static struct list holding = LIST_INIT(holding);
 static char *last_word;
 
+/* Returns false if the reader has stalled, and the user has asked for the job to end. */
+static bool await_room(const struct sink *sink)
+{
+    while (poll(&(struct pollfd){.fd = sink->fd, .events = POLLOUT}, 1, STALL_MILLISECONDS) == 0)
+        if (output_may_be_dropped())
+            return false;
+    return true;
+}
+
+/* Room in a pipe means room for PIPE_BUF bytes, so no write blocks. */
 static void write_all(struct sink *sink, const char *bytes, size_t length)
 {
     while (length > 0 && sink->fd >= 0) {
-        ssize_t written = write(sink->fd, bytes, length);
-        if (written < 0 && errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = sink->fd, .events = POLLOUT}, 1, -1);
-        } else if (written < 0 && errno != EINTR) {
+        if (!await_room(sink)) {
+            sink->fd = -1;
+            return;
+        }
+        ssize_t written = write(sink->fd, bytes, min64((int64_t)length, PIPE_BUF));
+        if (written < 0 && errno != EAGAIN && errno != EINTR) {
             job_fail(errno == EPIPE ? 128 + SIGPIPE : 1, "cannot write the job's output: %m");
             sink->fd = -1;
         }

@@ -12,6 +12,9 @@ struct stream {
     struct list in_holding;
 };
 
+/* Asked while the reader of mpiexec's output takes nothing. */
+extern bool (*output_may_be_dropped)(void);
+
 void stream_open(struct stream *stream, int fd, int to_fd, int rank);
 
 /* Returns false when there is nothing more to read for now. */

@@ -84,13 +84,13 @@ static void send_state(const struct waiter *waiter, int64_t now)
 /* A neighbour that has finalized can come back with a session, for as long as its process lives. */
 static bool may_return(const struct peer *peer)
 {
-    return channel_is_open(&peer->channel) && !vigil_has_exited(peer->channel.area);
+    return !peer->error && channel_is_open(&peer->channel) && !vigil_has_exited(peer->channel.area);
 }
 
 static struct peer *skip_to_next_in_ring(void)
 {
     int rank = job.rank + 1;
-    for (; rank < job.size && peer_is_gone(peer_of(rank)); rank++)
+    for (; rank < job.size && (peer_of(rank)->error || peer_is_gone(peer_of(rank))); rank++)
         token.findings |= may_return(peer_of(rank)) ? HAS_MOVED : 0;
     return peer_of(token.findings & HAS_MOVED ? 0 : rank % job.size);
 }
