@@ -110,6 +110,7 @@ void path_on_up(struct path *path)
     path->was_up = link->was_up = true;
     path->was_refused = false;
     rank_paths(link);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): this path is up, so there is a first */
     link->worst_dialled = link->first_path->class;
     link->out_of_reach_for = 0;
     link_mark_due(link);

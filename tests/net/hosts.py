@@ -28,7 +28,8 @@ class TwoHosts(unittest.TestCase):
         for host in 0, 1:
             self.on(host, f"""ip link add docker0 type veth; ip address add 172.17.0.1/16 dev docker0
                               ip address add 10.9.0.{host + 1}/24 dev rail0
-                              ip address add fd09::{host + 1}/64 dev rail1 nodad || ip address add 10.9.1.{host + 1}/24 dev rail1
+                              ip address add fd09::{host + 1}/64 dev rail1 nodad ||
+                                  ip address add 10.9.1.{host + 1}/24 dev rail1
                               for name in lo docker0 veth0 rail0 rail1; do ip link set $name up; done""")
         self.on(0, "nft add table inet test; nft add chain inet test in '{ type filter hook input priority 0; }'")
 

@@ -15,7 +15,7 @@ static void await(const char *name)
 /* Swaps messages of 1 B to 1 MiB, and checks every byte. */
 static void flow(void)
 {
-    unsigned char *in = malloc(1 << 20);
+    unsigned char *in = calloc(1 << 20, 1);
     for (int step = 0, is_over = false; !is_over; step++) {
         int bytes = 1 << step % 21;
         unsigned char *out = patterned(bytes, step + rank);
@@ -34,7 +34,7 @@ static void flow(void)
 static void fill(void)
 {
     enum { BYTES = 48 << 20 };
-    unsigned char *data = rank == 0 ? patterned(BYTES, 1) : malloc(BYTES);
+    unsigned char *data = rank == 0 ? patterned(BYTES, 1) : calloc(BYTES, 1);
     MPI_Request request;
     MPI_Barrier(WORLD);
     if (rank == 0) {
