@@ -88,7 +88,10 @@ struct schedule *schedule_create(struct comm *comm, enum coll_form form, enum co
     spare_count--;
 
     bool is_persistent = form == COLL_PERSISTENT;
-    uint32_t number = comm->collective_count++;
+    /* Counted apart, since programs start a nonblocking one before a blocking one on some ranks and after it on others.
+     */
+    bool is_blocking = form == COLL_BLOCKING;
+    uint32_t number = 2 * comm->collective_counts[is_blocking]++ + is_blocking;
     schedule->request.comm = object_retain(comm);
     schedule->request.listener = NULL;
     schedule->request.is_persistent = is_persistent;

@@ -18,9 +18,9 @@ struct comm {
     int rank;
     bool is_revoked;
     struct group *local;
-    struct group *remote;      /* whom ranks in point-to-point calls refer to; `local` itself in an intracommunicator */
-    uint32_t collective_count; /* tags the next collective */
-    uint64_t child_count;      /* how often all members have made a communicator from this one */
+    struct group *remote; /* whom ranks in point-to-point calls refer to; `local` itself in an intracommunicator */
+    uint32_t collective_counts[2]; /* tag the next nonblocking collective, and the next blocking one */
+    uint64_t child_count;          /* how often all members have made a communicator from this one */
     uint64_t agreement_count;
     struct comm *local_comm;   /* of an intercommunicator: an intracommunicator over `local`, for its collectives */
     struct topology *topology; /* NULL, or a reference */

@@ -65,5 +65,18 @@ static void mpich_programs_get_the_types_that_they_know(void)
 #endif
 }
 
-TEST_MAIN(mpich_programs_get_the_types_that_they_know, no_data_needs_no_datatype,
-          each_delete_callback_may_free_the_keyval, statuses_of_several_requests_say_success)
+static void nonblocking_collectives_keep_their_own_order(void)
+{
+    MPI_Request request;
+    int own = rank + 1, sum = 0, product = 0;
+    if (rank == 0)
+        MPI_Iallreduce(&own, &sum, 1, MPI_INT, MPI_SUM, WORLD, &request);
+    CHECK_EQUAL(MPI_Allreduce(&own, &product, 1, MPI_INT, MPI_PROD, WORLD), MPI_SUCCESS);
+    if (rank == 1)
+        MPI_Iallreduce(&own, &sum, 1, MPI_INT, MPI_SUM, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(sum == 3 && product == 2);
+}
+
+TEST_MAIN(nonblocking_collectives_keep_their_own_order, mpich_programs_get_the_types_that_they_know,
+          no_data_needs_no_datatype, each_delete_callback_may_free_the_keyval, statuses_of_several_requests_say_success)

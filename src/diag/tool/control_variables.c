@@ -42,7 +42,7 @@ int ferry_t_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbos
                                                           : MPI_INT);
     TOOL_RETURN(enumtype, setting->kind == SETTING_SWITCH ? SWITCH_ENUM : MPI_T_ENUM_NULL);
     TOOL_RETURN(bind, MPI_T_BIND_NO_OBJECT);
-    TOOL_RETURN(scope, MPI_T_SCOPE_ALL_EQ);
+    TOOL_RETURN(scope, own_area ? MPI_T_SCOPE_READONLY : MPI_T_SCOPE_ALL_EQ);
     return MPI_SUCCESS;
 }
 
