@@ -313,9 +313,12 @@ static void fail_as_unreachable(struct link *link)
 /* A refusal may be a firewall's, so it has to last. */
 static bool has_stopped_listening(const struct link *link)
 {
-    bool is_refused = false;
+    /* A fabric never refuses, so the other paths speak for it even if they were never needed. */
+    bool is_refused = false, has_used_others = false;
     for (int i = 0; i < link->path_count; i++)
-        is_refused |= link->paths[i]->was_refused && link->paths[i]->was_up == link->was_up;
+        has_used_others |= link->paths[i]->was_up && link->paths[i]->class != PATH_FABRIC;
+    for (int i = 0; i < link->path_count; i++)
+        is_refused |= link->paths[i]->was_refused && link->paths[i]->was_up == has_used_others;
     int64_t patience = link->was_up && !link->is_neighbouring_job ? 5 * SECOND : SECOND;
     return is_refused && link->out_of_reach_for >= min64(patience, link->host->peer_timeout);
 }

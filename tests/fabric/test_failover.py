@@ -1,0 +1,48 @@
+"""libfabric on one rail between two private hosts, and TCP on the other."""
+
+import json
+import os
+import signal
+import time
+
+from harness import eventually, run
+from net.hosts import TwoHosts
+from net.jobs import Job
+
+FABRIC = ["env", "FI_PROVIDER=tcp,net", "FI_TCP_IFACE=rail0", "FI_NET_IFACE=rail0"]
+
+
+class Failover(TwoHosts):
+    def bytes_sent(self):
+        return json.loads(run(*self.hosts[0], "ip", "-j", "-s", "link", "show", "rail0").stdout)[0]["stats64"]["tx"]["bytes"]
+
+    def start(self):
+        for host in self.hosts:  # libfabric passes over an interface without a carrier.
+            self.assertTrue(eventually(lambda: "state UP" in run(*host, "ip", "link", "show", "rail0").stdout))
+        job = Job(self, "flow", [host + FABRIC for host in self.hosts], transports="ofi", interfaces="rail1")
+        self.assertTrue(eventually(lambda: self.bytes_sent() > 8 << 20, 60), job.log)
+        return job
+
+    def test_tcp_takes_over_and_the_fabric_rejoins(self):
+        job = self.start()
+        self.impose("iifname rail0 drop")
+        job.expect("lost rail ofi:rail0")
+        job.expect_flow()
+        self.mend()
+        job.expect("regained rail ofi:rail0")
+        job.expect_flow()
+        job.finish()
+
+    def test_a_job_ends_while_the_fabric_is_cut(self):
+        job = self.start()
+        self.on(0, "ip link set rail0 down")
+        job.expect_flow(10)
+        job.finish()
+
+    def test_a_stopped_rank_does_not_fail_the_job(self):
+        job = self.start()
+        os.kill(job.pid(1), signal.SIGSTOP)
+        time.sleep(1.5)
+        os.kill(job.pid(1), signal.SIGCONT)
+        job.expect_flow()
+        job.finish()
