@@ -3,7 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 OPTIONS ?=
 
-.PHONY: all library demo test test-networks install package bench clean configure
+.PHONY: all library demo test test-networks test-fabrics install package bench clean configure
 
 all library: configure
 	cmake --build $(BUILD) $(if $(filter library,$@),--target product)
@@ -22,9 +22,16 @@ test: all
 # Again over TCP, and over a mix of that and shared memory. The tests left out choose their own transports.
 AGAIN = FERRY_INTERFACES=lo ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc) \
 	--exclude-regex '^net-|:[01]$$|^tools-(install|launchers)'
-test-networks: all
+test-networks: all test-fabrics
 	FERRY_TRANSPORTS=tcp $(AGAIN)
 	FERRY_RANKS_PER_HOST=2 $(AGAIN)
+
+# Loading libfabric takes long, so these keep to few ranks. The last run demands every mode of registration.
+TRANSFERS = ^(p2p|rma)-.*:2$$
+test-fabrics: all
+	FERRY_TRANSPORTS=ofi FI_PROVIDER=tcp,net $(AGAIN) --tests-regex ':[234]$$'
+	FERRY_TRANSPORTS=ofi FI_PROVIDER='udp;ofi_rxd' FI_OFI_RXD_MAX_UNACKED=32 $(AGAIN) --tests-regex '$(TRANSFERS)'
+	FERRY_TRANSPORTS=ofi FI_PROVIDER=tcp,net LD_LIBRARY_PATH=$(abspath $(BUILD))/tests/strict $(AGAIN) --tests-regex '$(TRANSFERS)'
 
 install: library
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
