@@ -3,7 +3,9 @@
 #include "base/abstract_socket.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC };
@@ -12,6 +14,21 @@ union control {
     struct cmsghdr header;
     char space[CMSG_SPACE(MOST_PASSED_DESCRIPTORS * sizeof(int))];
 };
+
+/* One boot of one kernel, and one network namespace in it. Without /proc, the host's name has to do. */
+uint64_t local_network_id(void)
+{
+    uint64_t words[8] = {0}, id = 0;
+    struct stat namespace = {0};
+    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, words, sizeof words) <= 0)
+        gethostname((char *)words, sizeof words);
+    close(fd);
+    stat("/proc/self/ns/net", &namespace);
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+        id = scramble(id + words[i]);
+    return scramble(id + namespace.st_ino);
+}
 
 static int keep_if(bool is_good, int fd)
 {

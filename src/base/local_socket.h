@@ -6,6 +6,9 @@
 
 enum { MOST_PASSED_DESCRIPTORS = 2 };
 
+/* Equal for processes that share such sockets, and a loopback interface. */
+uint64_t local_network_id(void);
+
 /* These return a descriptor, or -1 with errno set. Another user's process at the far end is refused with EACCES. */
 int local_listen(const char *purpose, uint64_t id);
 int local_connect(const char *purpose, uint64_t id);

@@ -69,14 +69,14 @@ static int accept_at_root(const char *port_name, const struct info *info, struct
 
 int ferry_comm_accept(const char *port_name, struct info *info, int root, struct comm *comm, struct comm **newcomm)
 {
-    struct pairing pairing;
+    struct pairing pairing = {0};
     int error = comm->rank == root ? accept_at_root(port_name, info, &pairing) : MPI_SUCCESS;
     return connect_groups(comm, root, error, &pairing, newcomm);
 }
 
 int ferry_comm_connect(const char *port_name, struct info *info, int root, struct comm *comm, struct comm **newcomm)
 {
-    struct pairing pairing;
+    struct pairing pairing = {0};
     double seconds = (double)settings.connect_timeout;
     int error = MPI_SUCCESS;
     if (comm->rank == root && !(error = read_arguments(port_name, info, &seconds)))

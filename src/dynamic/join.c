@@ -48,7 +48,7 @@ int ferry_comm_join(int fd, struct comm **intercomm)
     struct port *port = port_open(true);
     if (!port)
         return fail_as_explained(MPI_ERR_OTHER);
-    struct pairing pairing;
+    struct pairing pairing = {0};
     int error = pair_over(fd, port, &pairing);
     error = connect_groups(comm_self, 0, error, &pairing, intercomm);
     port_close(port);

@@ -15,7 +15,7 @@ static int meet_parents(void)
     char name[PORT_NAME_SIZE];
     if (!job_take_parent_port(name, sizeof name))
         return MPI_SUCCESS;
-    struct pairing pairing;
+    struct pairing pairing = {0};
     struct comm *parent;
     int error = job.rank == 0 ? port_call(name, (double)settings.peer_timeout, &pairing) : MPI_SUCCESS;
     error = connect_groups(comm_world, 0, error, &pairing, &parent);

@@ -190,28 +190,24 @@ int port_accept(struct port *port, double seconds, const bool *is_hopeless, stru
                      : fail(MPI_ERR_PORT, "no client connected to the port within %g s", seconds);
 }
 
-static int find_owner(const struct port_address *address, struct peer **owner)
+/* Explains a failure and returns false. */
+static bool prepare_to_reach(const struct port_address *address)
 {
-    const struct contact *contact = &address->contact;
-    if (address->owner.job == job.id && address->owner.job_size != job.size)
-        return fail(MPI_ERR_PORT, "the name of the port is damaged");
-    if (address->owner.job != job.id && !contacts_share_memory(guests_own_contact(), contact)) {
-        if (contact->card.address_count == 0)
-            return fail(MPI_ERR_PORT, "the port can be reached only on its own host, and by its own user");
-        if (!remote_open())
-            return fail_as_explained(MPI_ERR_PORT);
-    }
-    *owner = guests_note_contact(process_number(address->owner), contact);
-    return MPI_SUCCESS;
+    if (address->owner.job == job.id)
+        return address->owner.job_size == job.size || explain("the name of the port is damaged");
+    if (contacts_share_memory(guests_own_contact(), &address->contact))
+        return true;
+    return address->contact.card.address_count > 0
+               ? remote_open()
+               : explain("the port can be reached only on its own host, and by its own user");
 }
 
 int port_call(const char *name, double seconds, struct pairing *pairing)
 {
     struct port_address address;
-    struct peer *owner = NULL;
-    int error = port_name_read(name, &address) ? find_owner(&address, &owner) : fail_as_explained(MPI_ERR_PORT);
-    if (error)
-        return error;
+    if (!port_name_read(name, &address) || !prepare_to_reach(&address))
+        return fail_as_explained(MPI_ERR_PORT);
+    struct peer *owner = guests_note_contact(process_number(address.owner), &address.contact);
     struct attempt *attempt = attempt_begin(owner, random_word() | 1, true);
     *pairing = (struct pairing){owner->process, attempt->id};
     struct port_proof proof = port_prove(&address.secret, attempt->id);

@@ -94,10 +94,10 @@ static int start_children(struct birth *birth)
                             : fail(MPI_ERR_SPAWN, "%s exited without calling MPI_Init", program);
 }
 
-static void clear(struct birth *birth, const struct comm *intercomm)
+static void clear(struct birth *birth, const struct group *started)
 {
-    if (birth->children && intercomm)
-        children_adopt(birth->children, intercomm->remote);
+    if (birth->children && started)
+        children_adopt(birth->children, started);
     else if (birth->children)
         children_abandon(birth->children);
     if (birth->port)
@@ -117,9 +117,10 @@ static int spawn(const struct order *order, int root, struct comm *comm, struct 
     if (comm->rank == root && !root_error && !(root_error = prepare(order, &birth.spawn)))
         root_error = start_children(&birth);
     error = connect_groups(comm, root, root_error, &birth.pairing, intercomm);
-    clear(&birth, error ? NULL : *intercomm);
+    const struct group *started = error ? NULL : (*intercomm)->remote;
+    clear(&birth, started);
     for (int i = 0; errcodes && i < birth.wanted; i++)
-        errcodes[i] = !error && i < (*intercomm)->remote->size ? MPI_SUCCESS : MPI_ERR_SPAWN;
+        errcodes[i] = started && i < started->size ? MPI_SUCCESS : MPI_ERR_SPAWN;
     return error;
 }
 

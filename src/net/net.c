@@ -1,6 +1,7 @@
 #include "net/net.h"
 
 #include "base/clock.h"
+#include "base/local_socket.h"
 #include "base/say.h"
 #include "base/settings.h"
 #include "boot/job.h"
@@ -10,9 +11,7 @@
 #include "net/portals/portals.h"
 #include "net/tcp.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* A system call in every round would slow the rings, and the connection that is polled directly. */
@@ -68,21 +67,6 @@ bool net_was_asked_for(const struct rail *rail)
     return false;
 }
 
-/* One boot of one kernel, and one network namespace in it. Without /proc, the host's name has to do. */
-static uint64_t identify_network(void)
-{
-    uint64_t words[8] = {0}, id = 0;
-    struct stat namespace = {0};
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, words, sizeof words) <= 0)
-        memcpy(words, net.card.host, sizeof net.card.host);
-    close(fd);
-    stat("/proc/self/ns/net", &namespace);
-    for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
-        id = scramble(id + words[i]);
-    return scramble(id + namespace.st_ino);
-}
-
 static void close_rails(void)
 {
     while (open_count > 0)
@@ -122,7 +106,7 @@ bool net_open(const struct link_handlers *handlers)
     link_host_init(&net.host);
     net.card = (struct card){0};
     gethostname(net.card.host, sizeof net.card.host - 1);
-    net.card.network = identify_network();
+    net.card.network = local_network_id();
     if (!open_rail(&tcp_rail))
         return false;
     open_fabric();

@@ -9,10 +9,8 @@
 #include "shm/inbox.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { RING_SLOTS = 1024 };
@@ -37,16 +35,11 @@ static uint64_t own_id;
 
 uint64_t door_place(void)
 {
+    uint64_t place = local_network_id() + geteuid();
     /* Only one version knows the layout of its own segment. */
-    char identity[128] = FERRY_VERSION;
-    struct stat network = {0};
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    bool is_known = read(fd, identity + sizeof FERRY_VERSION, 64) > 0 && stat("/proc/self/ns/net", &network) == 0;
-    close(fd);
-    uint64_t place = scramble(network.st_ino) + geteuid();
-    for (size_t i = 0; i < sizeof identity; i++)
-        place = scramble(place + (unsigned char)identity[i]);
-    return is_known ? place : random_word();
+    for (const char *version = FERRY_VERSION; *version; version++)
+        place = scramble(place + *version);
+    return place;
 }
 
 static void *map(int fd, size_t size, uint64_t offset)

@@ -77,7 +77,8 @@ class HandingOver(unittest.TestCase):
         self.assertEqual(done.stdout, "mpiexec.hydra|-hosts|a:1,b:2,c:1|-n|1|p|:|-n|3|q|")
 
     def test_prrte(self):
-        done = self.hand_over("prterun", "-host", "a,b", "-ppn", 2, "-env", "A", "1", "p", env={"A": "0", "B": "hidden"})
+        done = self.hand_over("prterun", "-host", "a,b", "-ppn", 2, "-env", "A", "1", "p",
+                              env={"A": "0", "B": "hidden"})
         for words in "|--host|a:2,b:2|-n|4|", "|-x|B|", "|-x|A=1|p|":
             self.assertIn(words, done.stdout)
         for words in "|-x|A|", "hidden":
