@@ -335,10 +335,13 @@ static void as_placed(void)
     try_all(WORLD, KINDS);
 }
 
-/* The ranks are told that they are on three hosts, in ranges and then in turns. */
+/* The ranks are told that they are on three hosts, in ranges and then in turns. That is true enough only
+ * where they are all on one. */
 static void in_two_levels(void)
 {
-    for (int in_turns = 0; ranks > 3 && ranks < 10 && in_turns <= 1; in_turns++) {
+    struct team world = local_team(comm_world);
+    bool is_one_host = team_shares_host(&world);
+    for (int in_turns = 0; is_one_host && ranks > 3 && ranks < 10 && in_turns <= 1; in_turns++) {
         int hosts[MOST_RANKS];
         for (int i = 0; i < ranks; i++)
             hosts[i] = in_turns ? i % 3 : i * i * 3 / (ranks * ranks);
