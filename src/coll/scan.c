@@ -53,7 +53,7 @@ static void add_shift(struct schedule *schedule, struct data own, struct data re
 static int scan(enum coll_kind kind, const void *sendbuf, struct data result, struct op *op, struct comm *comm,
                 enum coll_form form, struct request **request)
 {
-    int first = kind == COLL_EXSCAN, error = check_reduction(comm->rank >= first ? sendbuf : MPI_BOTTOM, result, op);
+    int first = kind == COLL_EXSCAN, error = check_reduction(sendbuf, result, op);
     if (error)
         return error;
     struct data own = contribution(sendbuf, result.buffer, result.count, result.type);

@@ -1,5 +1,5 @@
 /* Mistakes that the standard lets a library overlook, but that test suites expect it to report. */
-// run: 1
+// run: 2
 #include "check.h"
 
 static void a_local_reduction_needs_two_buffers(void)
@@ -21,4 +21,13 @@ static void only_the_null_communicator_has_its_name(void)
     CHECK_ERROR(MPI_Comm_get_name(stale, name, &(int){0}), MPI_ERR_COMM, "freed");
 }
 
-TEST_MAIN(a_local_reduction_needs_two_buffers, only_the_null_communicator_has_its_name)
+/* Rank 0 receives nothing, but must not go ahead alone. */
+static void every_rank_refuses_an_aliased_exscan(void)
+{
+    int value = 3;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_Exscan(&value, &value, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER, "same memory");
+}
+
+TEST_MAIN(every_rank_refuses_an_aliased_exscan, a_local_reduction_needs_two_buffers,
+          only_the_null_communicator_has_its_name)
