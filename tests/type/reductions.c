@@ -129,8 +129,13 @@ static void pairs(void)
     CHECK_PAIR(float, int, MPI_FLOAT, MPI_INT)
     CHECK_PAIR(double, int, MPI_DOUBLE, MPI_INT)
     CHECK_PAIR(long double, int, MPI_LONG_DOUBLE, MPI_INT)
+#ifdef FERRY_MPICH_ABI /* It has only the named pairs. */
+    MPI_Type_get_value_index(MPI_FLOAT, MPI_UINT64_T, &pair);
+    CHECK(pair == MPI_DATATYPE_NULL);
+#else
     CHECK_PAIR(float, uint64_t, MPI_FLOAT, MPI_UINT64_T)
     CHECK_PAIR(unsigned, int8_t, MPI_UNSIGNED, MPI_INT8_T)
+#endif
     MPI_Type_get_value_index(MPI_DOUBLE, MPI_INT, &pair);
     CHECK(pair == MPI_DOUBLE_INT);
     MPI_Type_get_value_index(MPI_DOUBLE, MPI_FLOAT, &pair);
