@@ -18,6 +18,9 @@
 #define ALARM_DELAY (70 * MICROSECOND)
 #define ALARM_MARGIN (20 * MICROSECOND)
 
+/* When packets last began to gather, and how long it then took until they were sent. */
+static int64_t gathering_since, gathering_time;
+
 static void deliver(struct link *link, const struct packet *packet, const void *payload, int64_t bytes)
 {
     struct peer *peer = peer_of(link->process);
@@ -50,7 +53,10 @@ static bool promise_flush(int64_t now)
 {
     if (!helper_is_running())
         return false;
-    if (now > flush_alarm.due_at - ALARM_MARGIN) {
+    bool is_first = !load_relaxed(&flush_alarm.is_wanted);
+    gathering_since = is_first ? now : gathering_since;
+    /* An alarm that rings in the middle of a burst costs far more than setting it anew. */
+    if (now + (is_first ? max64(gathering_time * 3 / 2, ALARM_MARGIN) : ALARM_MARGIN) > flush_alarm.due_at) {
         net_flush();
         alarm_set(now, ALARM_DELAY);
     }
@@ -64,6 +70,8 @@ void remote_flush(void)
     net_flush();
     if (likely(!flush_alarm.due_at))
         return;
+    if (load_relaxed(&flush_alarm.is_wanted))
+        gathering_time = clock_now() - gathering_since;
     store_relaxed(&flush_alarm.is_wanted, false);
     if (net.polled_at > flush_alarm.due_at - ALARM_MARGIN / 2)
         alarm_set(0, 0);
