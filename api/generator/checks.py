@@ -55,7 +55,8 @@ def look_up(parameter: Parameter, committed: bool, is_unused: str = "") -> list[
     lines = refuse(f"!{name}", f'bad_pointer("{name}")') if parameter.direction else []
     lines.append(f"{name}_ = handle_find(KIND_{kind.upper()}, HANDLE_BITS({handle}));")
     if is_unused:
-        lines += [f"if (unlikely(!{name}_) && {handle} == MPI_DATATYPE_NULL && {is_unused})", f"    {name}_ = type_byte;"]
+        is_null = f"unlikely(!{name}_) && {handle} == MPI_DATATYPE_NULL"
+        lines += [f"if ({is_null} && {is_unused})", f"    {name}_ = type_byte;"]
     error = f'bad_handle(KIND_{kind.upper()}, "{name}", HANDLE_BITS({handle}))'
     if "unchecked" not in parameter.words:
         lines += refuse(f"!{name}_" + f" && {handle} != {null_handle(kind)}" * parameter.optional, error)
