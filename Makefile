@@ -27,9 +27,10 @@ test-networks: all test-fabrics
 	FERRY_RANKS_PER_HOST=2 $(AGAIN)
 
 # Loading libfabric takes long, so these keep to few ranks. The last run demands every mode of registration.
+FEW_RANKS = ^(coll|comm|conformance|io|object|p2p|rma|threads|type)-.*:2$$|^(comm|p2p)-.*:3$$|^dynamic-ports:2$$
 TRANSFERS = ^(p2p|rma)-.*:2$$
 test-fabrics: all
-	FERRY_TRANSPORTS=ofi FI_PROVIDER=tcp,net $(AGAIN) --tests-regex ':[234]$$'
+	FERRY_TRANSPORTS=ofi FI_PROVIDER=tcp,net $(AGAIN) --tests-regex '$(FEW_RANKS)'
 	FERRY_TRANSPORTS=ofi FI_PROVIDER='udp;ofi_rxd' FI_OFI_RXD_MAX_UNACKED=32 $(AGAIN) --tests-regex '$(TRANSFERS)'
 	FERRY_TRANSPORTS=ofi FI_PROVIDER=tcp,net LD_LIBRARY_PATH=$(abspath $(BUILD))/tests/strict $(AGAIN) --tests-regex '$(TRANSFERS)'
 

@@ -14,7 +14,8 @@ FABRIC = ["env", "FI_PROVIDER=tcp,net", "FI_TCP_IFACE=rail0", "FI_NET_IFACE=rail
 
 class Failover(TwoHosts):
     def bytes_sent(self):
-        return json.loads(run(*self.hosts[0], "ip", "-j", "-s", "link", "show", "rail0").stdout)[0]["stats64"]["tx"]["bytes"]
+        link, = json.loads(run(*self.hosts[0], "ip", "-j", "-s", "link", "show", "rail0").stdout)
+        return link["stats64"]["tx"]["bytes"]
 
     def start(self):
         for host in self.hosts:  # libfabric passes over an interface without a carrier.

@@ -28,7 +28,8 @@ class Rail(unittest.TestCase):
         self.assertEqual(self.job("shm,ofi").stdout, "not loaded\n")
         self.assertEqual(self.job("tcp").stdout, "not loaded\n")
         has_device = glob.glob("/sys/class/infiniband/*") or glob.glob("/sys/class/cxi/*")
-        self.assertEqual(self.job("auto", FERRY_RANKS_PER_HOST="1").stdout, "loaded\n" if has_device else "not loaded\n")
+        across_hosts = self.job("auto", FERRY_RANKS_PER_HOST="1")
+        self.assertEqual(across_hosts.stdout, "loaded\n" if has_device else "not loaded\n")
 
     def test_the_real_library_leaves_the_application_alone(self):
         done = self.job()

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/say.h"
+#include "base/settings.h"
 
 #include <sched.h>
 
@@ -15,10 +16,11 @@ struct get {
     struct list link;
     struct piece *piece; /* NULL once it is given up */
     ptl_handle_md_t descriptor;
+    ptl_iovec_t space;
     char bytes[];
 };
 
-static struct list gets = LIST_INIT(gets);
+static struct list spare = LIST_INIT(spare), posted = LIST_INIT(posted);
 
 bool gets_expose(struct piece *piece, const void *payload)
 {
@@ -49,27 +51,33 @@ void gets_withdraw(struct piece *piece)
     }
 }
 
-static void free_get(struct get *get)
+/* Returns the first spare one, or NULL. */
+static struct get *find_spare(void)
 {
-    list_unlink(&get->link);
-    free(get);
+    if (!list_is_empty(&spare))
+        return list_first(&spare, struct get, link);
+    struct get *get = must_reallocate(NULL, sizeof *get + settings.fabric_fragment);
+    get->space = (ptl_iovec_t){get->bytes, settings.fabric_fragment};
+    if (!interface_bind(&get->space, &get->descriptor)) {
+        free(get);
+        return NULL;
+    }
+    list_append(&spare, &get->link);
+    return get;
 }
 
 enum device_answer gets_read(struct piece *piece)
 {
     struct portals_address there = portals_address_of(piece->path);
-    int64_t size = piece->arrival.header.bytes;
-    struct get *get = must_reallocate(NULL, sizeof *get + size);
+    struct get *get = find_spare();
+    if (!get || ptl.Get(get->descriptor, 0, piece->arrival.header.bytes, there.process, there.for_gets,
+                        piece->offer.key, 0, get) != PTL_OK)
+        return DEVICE_FAILED;
     get->piece = piece;
     piece->registration.pointer = get;
-    list_append(&gets, &get->link);
-    if (interface_bind(get->bytes, size, &get->descriptor)) {
-        if (ptl.Get(get->descriptor, 0, size, there.process, there.for_gets, piece->offer.key, 0, get) == PTL_OK)
-            return DEVICE_TOOK_IT;
-        ptl.MDRelease(get->descriptor);
-    }
-    free_get(get);
-    return DEVICE_FAILED;
+    list_unlink(&get->link);
+    list_append(&posted, &get->link);
+    return DEVICE_TOOK_IT;
 }
 
 void gets_on_reply(const ptl_event_t *event)
@@ -80,8 +88,8 @@ void gets_on_reply(const ptl_event_t *event)
         memcpy(piece->arrival.destination, get->bytes, piece->arrival.header.bytes);
     if (piece)
         fabric_on_read(piece);
-    ptl.MDRelease(get->descriptor);
-    free_get(get);
+    list_unlink(&get->link);
+    list_append(&spare, &get->link);
 }
 
 static void give_up(struct piece *piece)
@@ -99,6 +107,8 @@ void gets_stop(void)
 
 void gets_free(void)
 {
-    list_for_each (get, &gets, struct get, link)
-        free_get(get);
+    list_splice(&spare, &posted);
+    list_for_each (get, &spare, struct get, link)
+        free(get);
+    list_init(&spare);
 }

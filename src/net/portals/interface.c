@@ -52,8 +52,9 @@ void interface_close(void)
     is_started = has_interface = false;
 }
 
-bool interface_bind(void *memory, int64_t size, ptl_handle_md_t *descriptor)
+bool interface_bind(ptl_iovec_t *space, ptl_handle_md_t *descriptor)
 {
-    ptl_md_t description = {.start = memory, .length = size, .eq_handle = ptl.events, .ct_handle = PTL_CT_NONE};
+    ptl_md_t description = {
+        .start = space, .length = 1, .options = PTL_IOVEC, .eq_handle = ptl.events, .ct_handle = PTL_CT_NONE};
     return ptl.MDBind(ptl.interface, &description, descriptor) == PTL_OK;
 }

@@ -5,10 +5,11 @@
 #include <portals4.h>
 #include <string.h>
 
-#define PORTALS_FUNCTIONS(F)                                                                                   \
-    F(Init)                                                                                                    \
-    F(Fini) F(NIInit) F(NIFini) F(GetPhysId) F(EQAlloc) F(EQGet) F(PTAlloc) F(MDBind) F(MDRelease) F(MEAppend) \
-        F(MEUnlink) F(Put) F(Get)
+// clang-format off
+#define PORTALS_FUNCTIONS(F) \
+    F(Init) F(Fini) F(NIInit) F(NIFini) F(GetPhysId) F(EQAlloc) F(EQGet) F(PTAlloc) \
+    F(MDBind) F(MDRelease) F(MEAppend) F(MEUnlink) F(Put) F(Get)
+// clang-format on
 
 INTERNAL struct portals {
 #define DECLARE(name) __typeof__(Ptl##name) *name;
@@ -37,7 +38,9 @@ static inline struct portals_address portals_address_of(const struct fabric_path
 /* Explains a failure and returns false. */
 bool interface_open(void);
 void interface_close(void);
-bool interface_bind(void *memory, int64_t size, ptl_handle_md_t *descriptor);
+/* `space` must last as long as the descriptor. It is bound as a list of one, because that is registered once, whereas
+ * the reference implementation registers plain memory anew for each operation, and runs out. */
+bool interface_bind(ptl_iovec_t *space, ptl_handle_md_t *descriptor);
 
 /* gets.c */
 bool gets_expose(struct piece *piece, const void *payload);

@@ -16,6 +16,7 @@ enum { PORTALS_KIND = 4, MOST_RECEIVES = 512, TOKENS_PER_PATH = 16, TOKENS = 256
 
 /* In a parcel's scratch. Events name a put by its number, since a late one may outlive the parcel. */
 struct put {
+    ptl_iovec_t space;
     uintptr_t number;
     int64_t sent_at; /* 0 while the interface still reads the parcel */
     bool is_answered;
@@ -43,7 +44,8 @@ static bool add_path(struct fabric_path *path)
 static bool register_parcel(struct parcel *parcel)
 {
     ptl_handle_md_t descriptor = PTL_INVALID_HANDLE;
-    bool is_bound = interface_bind(parcel->bytes, parcel->capacity, &descriptor);
+    put_of(parcel)->space = (ptl_iovec_t){parcel->bytes, parcel->capacity};
+    bool is_bound = interface_bind(&put_of(parcel)->space, &descriptor);
     parcel->registration.handle = descriptor;
     return is_bound;
 }
@@ -56,7 +58,7 @@ static void release_parcel(struct parcel *parcel)
 static bool send_parcel(struct parcel *parcel)
 {
     struct portals_address there = portals_address_of(parcel->path);
-    *put_of(parcel) = (struct put){.number = ++put_count};
+    *put_of(parcel) = (struct put){.space = put_of(parcel)->space, .number = ++put_count};
     return ptl.Put((ptl_handle_md_t)parcel->registration.handle, 0, parcel->size, PTL_ACK_REQ, there.process,
                    there.for_puts, 0, 0, (void *)put_count, 0) == PTL_OK;
 }
