@@ -26,6 +26,7 @@ struct attempt {
 struct acceptance {
     struct port *port;
     const bool *is_hopeless;
+    struct attempt *caller; /* the first, or NULL, when has_news last looked */
 };
 
 static struct list ports = LIST_INIT(ports), attempts = LIST_INIT(attempts);
@@ -156,9 +157,10 @@ static bool has_reply(void *subject)
 
 static bool has_news(void *subject)
 {
-    const struct acceptance *acceptance = subject;
-    return !list_is_empty(&acceptance->port->callers) || acceptance->port->is_closed ||
-           (acceptance->is_hopeless && *acceptance->is_hopeless);
+    struct acceptance *acceptance = subject;
+    struct list *callers = &acceptance->port->callers;
+    acceptance->caller = list_is_empty(callers) ? NULL : list_first(callers, struct attempt, in_callers);
+    return acceptance->caller || acceptance->port->is_closed || (acceptance->is_hopeless && *acceptance->is_hopeless);
 }
 
 static bool answer(struct attempt *caller, const bool *is_hopeless, struct pairing *pairing)
@@ -178,9 +180,8 @@ int port_accept(struct port *port, double seconds, const bool *is_hopeless, stru
     struct acceptance acceptance = {port, is_hopeless};
     bool is_paired = false;
     port->accept_count++;
-    while (!is_paired && wait_at_most(seconds, has_news, &acceptance, "a client to connect") &&
-           !list_is_empty(&port->callers))
-        is_paired = answer(list_first(&port->callers, struct attempt, in_callers), is_hopeless, pairing);
+    while (!is_paired && wait_at_most(seconds, has_news, &acceptance, "a client to connect") && acceptance.caller)
+        is_paired = answer(acceptance.caller, is_hopeless, pairing);
     bool is_closed = port->is_closed;
     if (--port->accept_count == 0 && is_closed)
         free(port);

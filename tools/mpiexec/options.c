@@ -61,7 +61,7 @@ int variables_find(const struct variables *variables, const char *assignment)
 void variables_set(struct variables *variables, char *assignment)
 {
     int index = variables_find(variables, assignment);
-    if (index >= variables->count) {
+    if (!variables->items || index == variables->count) {
         variables->items = must_reallocate(variables->items, (++variables->count + 1) * sizeof(char *));
         variables->items[variables->count] = NULL;
     }
