@@ -52,6 +52,11 @@ static void reduce(struct access *access, struct cursor *target, int64_t bytes)
     target->position += bytes;
 }
 
+static bool finds_expected(const struct access *access, const char *value)
+{
+    return memcmp(value, cursor_address(&access->operand) + access->bytes, access->bytes) == 0;
+}
+
 void access_apply(struct access *access, struct cursor *target, int64_t bytes)
 {
     if (action_fetches(access->action)) {
@@ -61,7 +66,7 @@ void access_apply(struct access *access, struct cursor *target, int64_t bytes)
     if (access->action >= ACTION_ATOMIC_GET) {
         target->position += bytes;
     } else if (access->action == ACTION_COMPARE_AND_SWAP) {
-        if (memcmp(cursor_address(target), cursor_address(&access->operand) + bytes, bytes) == 0)
+        if (finds_expected(access, cursor_address(target)))
             cursor_copy(target, &access->operand, bytes);
     } else if (access->code == OP_REPLACE) {
         cursor_copy(target, &access->operand, bytes);
@@ -111,6 +116,9 @@ bool access_apply_across(struct access access, struct channel *channel, uintptr_
         piece = min64(access.bytes - there.position, TRANSIT_SIZE / access.element->size * access.element->size);
         if (reads && !copy_across(channel, false, transit, there, piece))
             return false;
+        /* Writing the old value back could undo a store that came in between. */
+        if (access.action == ACTION_COMPARE_AND_SWAP)
+            writes = finds_expected(&access, transit);
         access_apply(&access, &(struct cursor){.base = transit}, piece);
         if (writes && !copy_across(channel, true, transit, there, piece))
             return false;

@@ -4,6 +4,8 @@
 // run: 2 FERRY_TRANSPORTS=tcp FERRY_INTERFACES=lo
 #include "rma/windows.h"
 
+#include <sys/mman.h>
+
 enum { WORDS = 1 << 16, STAGES = 3 };
 
 static void access_in_every_way(const struct window *window, int stage)
@@ -50,9 +52,38 @@ static void watch_or_access(const struct window *window)
     }
 }
 
+/* The first page is read-only, so that even writing the old value back fails. */
+static void test_looking_writes_nothing(void)
+{
+    MPI_Win win;
+    long page = sysconf(_SC_PAGESIZE);
+    int *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int one = 1, seen[2] = {0};
+    CHECK(memory != MAP_FAILED);
+    memory[0] = 7;
+    MPI_Win_create(memory, 2 * page, 1, MPI_INFO_NULL, WORLD, &win);
+    CHECK(mprotect(memory, page, PROT_READ) == 0);
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win);
+        for (int i = 0; i < 20; i++) {
+            MPI_Compare_and_swap(&one, &one, &seen[0], MPI_INT, 1, 0, win);
+            MPI_Fetch_and_op(NULL, &seen[1], MPI_INT, 1, 0, MPI_NO_OP, win);
+            MPI_Win_flush(1, win);
+            CHECK(seen[0] == 7 && seen[1] == 7);
+        }
+        MPI_Put(&one, 1, MPI_INT, 1, page, 1, MPI_INT, win);
+        MPI_Win_unlock(1, win);
+    }
+    while (rank == 1 && !__atomic_load_n(memory + page / sizeof(int), __ATOMIC_ACQUIRE))
+        usleep(200);
+    MPI_Win_free(&win);
+    munmap(memory, 2 * page);
+}
+
 static void all(void)
 {
     on_every_kind(watch_or_access, (WORDS + 1) * sizeof(int));
 }
 
-TEST_MAIN(all)
+TEST_MAIN(all, test_looking_writes_nothing)
