@@ -7,6 +7,8 @@
 #include "object/request.h"
 #include "object/status.h"
 #include "p2p/completion.h"
+#include "p2p/progress.h"
+#include "p2p/wait.h"
 
 /* Copying this much to or from the page cache takes about as long as waking a worker. */
 enum { LARGEST_IMMEDIATE = 32 * KIB };
@@ -62,6 +64,10 @@ static int present_data(struct access *access, int64_t bytes)
         return fail(MPI_ERR_CONVERSION, "\"%s\" changes the size of the data, but has no function to convert it",
                     access->datarep->name);
     }
+    /* An aggregator's window may cut a scalar in two, and a user's function must not run on a worker. */
+    access->converts_in_pieces = access->datarep->kind == DATAREP_EXTERNAL32 && !access_may_gather(access);
+    if (access->converts_in_pieces)
+        return MPI_SUCCESS;
     access->converted = malloc(bytes);
     if (!access->converted)
         return fail_for_memory("the data in the file's representation");
@@ -103,19 +109,20 @@ static void carry_out(struct access *access)
         access->error = access_independently(access);
 }
 
-/* Leaves in `moved` the bytes of the user's buffer. It may run a user's callback, and may be called again. */
-static void conclude(struct access *access, MPI_Status *status)
+/* Leaves in `moved` the bytes of the user's buffer. It may run a user's callback. */
+static void conclude(struct access *access)
 {
     char *converted = access->converted;
     access->converted = NULL;
-    if (converted && access->error)
+    if (access->converts_in_pieces)
+        access->moved = type_measure(access->type, access->moved, IN_EXTERNAL32, IN_BYTES);
+    else if (converted && access->error)
         access->moved = 0;
     else if (converted && access->direction == WRITING)
         access->moved = access->count * access->type->size;
     else if (converted)
         access->error = datarep_decode(access->datarep, access->buffer, access->type, converted, &access->moved);
     free(converted);
-    status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, access->moved);
 }
 
 int access_now(struct access access, MPI_Status *status)
@@ -128,13 +135,15 @@ int access_now(struct access access, MPI_Status *status)
     /* The pointer stops where the access did, as at the end of the file. */
     if (access.origin == AT_POINTER && access.moved < span_length(access.positions))
         file->pointer -= (span_length(access.positions) - access.moved) / file->etype_bytes;
-    conclude(&access, status);
+    conclude(&access);
+    status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, access.moved);
     return access.error;
 }
 
 struct pending {
     struct request request;
     struct chore chore;
+    struct task conversion;
     struct access access; /* with references to its file and type */
     const struct call *call;
     char *reason; /* for its error, since an explanation belongs to a thread */
@@ -156,8 +165,7 @@ static int recall_error(const struct pending *pending)
 static int report(struct request *request, MPI_Status *status)
 {
     struct pending *pending = (struct pending *)request;
-    conclude(&pending->access, status);
-    keep_reason(pending);
+    status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, pending->access.moved);
     if (pending->access.error)
         error_blame(&pending->access.file->scope);
     return recall_error(pending);
@@ -168,7 +176,6 @@ static int release(struct request *request)
     struct pending *pending = (struct pending *)request;
     object_release(pending->access.file);
     object_release(pending->access.type);
-    free(pending->access.converted);
     free(pending->reason);
     return plain_request_class.release(request);
 }
@@ -182,14 +189,39 @@ static int cancel(struct request *request)
 
 static const struct request_class pending_class = {.report = report, .release = release, .cancel = cancel};
 
+/* The buffer is filled before the request completes, since nobody waits for one that was freed. */
+static void complete(struct pending *pending)
+{
+    conclude(&pending->access);
+    keep_reason(pending);
+    request_complete(&pending->request);
+}
+
+static bool convert_for_user(struct task *task)
+{
+    struct pending *pending = container_of(task, struct pending, conversion);
+    struct file *file = pending->access.file;
+    complete(pending);
+    file->unconverted_reads--;
+    wait_recheck_conditions();
+    return true;
+}
+
 static void run(struct chore *chore)
 {
     struct pending *pending = container_of(chore, struct pending, chore);
     this_thread.call = pending->call;
     recall_error(pending);
-    carry_out(&pending->access);
-    keep_reason(pending);
-    request_complete(&pending->request);
+    struct access *access = &pending->access;
+    carry_out(access);
+    bool calls_user = access->converted && access->direction == READING && access->datarep->kind == DATAREP_USER;
+    if (calls_user && !access->error && this_thread.is_helper) {
+        access->file->unconverted_reads++;
+        pending->conversion = (struct task){.run = convert_for_user, .needs_application = true};
+        progress_add(&pending->conversion);
+    } else {
+        complete(pending);
+    }
 }
 
 static bool is_immediate(const struct access *access)

@@ -18,9 +18,10 @@ struct access {
     struct type *type;
 
     const struct datarep *datarep;
-    struct span positions; /* in the view; empty after an error */
-    struct cursor memory;  /* the bytes as the file has them */
-    char *converted;       /* holds those, where the user's buffer has another representation */
+    struct span positions;   /* in the view; empty after an error */
+    struct cursor memory;    /* the bytes as the file has them */
+    char *converted;         /* holds those, where the user's buffer has another representation */
+    bool converts_in_pieces; /* to or from external32, on the way; neither of those two is then used */
     int64_t moved;
     int error;
 };
@@ -42,6 +43,9 @@ static inline struct cursor access_memory_at(const struct access *access, int64_
     cursor.position = position - access->positions.start;
     return cursor;
 }
+
+/* Whether aggregators might move its data. */
+bool access_may_gather(const struct access *access);
 
 /* These carry an access out. */
 int access_independently(struct access *access);

@@ -90,14 +90,20 @@ static int compare_and_move(struct access *access, enum buffering buffering)
     return error;
 }
 
-int access_collectively(struct access *access)
+bool access_may_gather(const struct access *access)
 {
     const struct file *file = access->file;
     enum buffering buffering = file->hints.buffering[access->direction];
-    bool may_gather = buffering == BUFFERING_ALWAYS || (buffering == BUFFERING_AUTOMATIC && file->has_gaps);
+    bool is_wanted = buffering == BUFFERING_ALWAYS || (buffering == BUFFERING_AUTOMATIC && file->has_gaps);
+    return access->is_collective && is_wanted && !file->is_atomic && file->comm->local->size > 1;
+}
+
+int access_collectively(struct access *access)
+{
+    const struct file *file = access->file;
     int error = access->error;
-    if (may_gather && !file->is_atomic && file->comm->local->size > 1)
-        error = compare_and_move(access, buffering);
+    if (access_may_gather(access))
+        error = compare_and_move(access, file->hints.buffering[access->direction]);
     else if (!error)
         error = access_independently(access);
     /* One rank's data may have been lost by another. */

@@ -7,6 +7,7 @@
 #include "io/pointer.h"
 #include "io/team.h"
 #include "object/error.h"
+#include "p2p/wait.h"
 
 #include <fcntl.h>
 
@@ -15,6 +16,19 @@ enum {
     ALL_MODES = ACCESS_MODES | MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_DELETE_ON_CLOSE | MPI_MODE_UNIQUE_OPEN |
                 MPI_MODE_SEQUENTIAL | MPI_MODE_APPEND,
 };
+
+static bool has_converted_reads(struct waiter *waiter)
+{
+    return ((struct file *)waiter->subject)->unconverted_reads == 0;
+}
+
+void file_settle(struct file *file)
+{
+    worker_drain(&file->independent_worker);
+    worker_drain(&file->collective_worker);
+    if (file->unconverted_reads > 0)
+        wait_until(has_converted_reads, file, "the conversion of the file's nonblocking reads");
+}
 
 int file_check_open(const struct file *file)
 {
@@ -114,6 +128,26 @@ int ferry_file_open(struct comm *comm, const char *filename, int amode, struct i
     return MPI_SUCCESS;
 }
 
+typedef int file_change(const struct storage *storage, int64_t size);
+
+/* Each host may have a file of its own. Rank 0 goes first, so that the others find the work done if they share one. */
+static int change_on_every_host(struct file *file, file_change *change, int64_t size)
+{
+    bool is_first = file->comm->rank == 0;
+    int error = team_agree(file, false, is_first ? UNLOCKED(change(&file->storage, size)) : MPI_SUCCESS);
+    if (error || team_is_on_one_host(file))
+        return error;
+    bool is_next = !is_first && team_leads_host(file);
+    return team_agree(file, false, is_next ? UNLOCKED(change(&file->storage, size)) : MPI_SUCCESS);
+}
+
+static int delete_if_there(const struct storage *storage, int64_t size)
+{
+    (void)size;
+    int error = storage_delete(storage);
+    return error == MPI_ERR_NO_SUCH_FILE ? MPI_SUCCESS : error;
+}
+
 int ferry_file_close(struct file *fh)
 {
     if (fh->is_closed)
@@ -126,12 +160,13 @@ int ferry_file_close(struct file *fh)
     fh->is_closed = true;
     int error = shared_pointer_free(fh), closing_error = UNLOCKED(storage_close(&fh->storage));
     error = team_agree(fh, false, closing_error ? closing_error : error);
-    if (fh->amode & MPI_MODE_DELETE_ON_CLOSE) {
-        int deleting_error = fh->comm->rank == 0 ? UNLOCKED(storage_delete(&fh->storage)) : MPI_SUCCESS;
-        error =
-            team_agree(fh, false, deleting_error && deleting_error != MPI_ERR_NO_SUCH_FILE ? deleting_error : error);
-    }
-    return error;
+    if (!(fh->amode & MPI_MODE_DELETE_ON_CLOSE))
+        return error;
+    char reason[EXPLANATION_SIZE]; /* finding the file gone replaces the explanation */
+    if (error)
+        copy_reason(reason);
+    int deleting_error = change_on_every_host(fh, delete_if_there, 0);
+    return deleting_error || !error ? deleting_error : fail(error, "%s", reason);
 }
 
 int ferry_file_delete(const char *filename, struct info *info)
@@ -144,15 +179,15 @@ int ferry_file_delete(const char *filename, struct info *info)
     return error;
 }
 
-/* The first agreement keeps the change behind every rank's earlier accesses, and the second ahead of the later. */
-static int change_size(struct file *file, int64_t size, int (*change)(const struct storage *storage, int64_t size))
+/* The first agreement keeps the change behind every rank's earlier accesses, and the last ahead of the later. */
+static int change_size(struct file *file, int64_t size, file_change *change)
 {
     file_settle(file);
     int error =
         size < 0 ? fail(MPI_ERR_ARG, "size is %" PRId64 ", but must not be negative", size) : file_check_writable(file);
     if ((error = team_agree_on(file, error ? error : file_check_seekable(file), size, "size")))
         return error;
-    return team_agree(file, false, file->comm->rank == 0 ? UNLOCKED(change(&file->storage, size)) : MPI_SUCCESS);
+    return change_on_every_host(file, change, size);
 }
 
 int ferry_file_set_size(struct file *fh, int64_t size)

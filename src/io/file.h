@@ -32,14 +32,11 @@ struct file {
     /* A collective may wait long for other ranks, and must not hold up independent accesses meanwhile. */
     struct worker independent_worker, collective_worker;
     struct request *split; /* the split collective that has begun */
+    int unconverted_reads; /* that have left their worker, and wait for the user's conversion function */
 };
 
 /* Waits until the nonblocking accesses that were started have been carried out. */
-static inline void file_settle(struct file *file)
-{
-    worker_drain(&file->independent_worker);
-    worker_drain(&file->collective_worker);
-}
+void file_settle(struct file *file);
 
 /* Returns an error, explained, for a handle that has outlived its closing. */
 int file_check_open(const struct file *file);

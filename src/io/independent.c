@@ -2,6 +2,7 @@
 #include "io/access.h"
 #include "io/mover.h"
 #include "object/error.h"
+#include "type/external32.h"
 
 /* Moves the next `bytes` of the access, which lie in order at `data`. It stops early at the end of the file. */
 static int move_packed(struct access *access, struct mover *mover, char *data, int64_t bytes)
@@ -18,12 +19,10 @@ static int move_packed(struct access *access, struct mover *mover, char *data, i
     return error;
 }
 
-static int move_through_staging(struct access *access, struct mover *mover)
+static int pack_and_move(struct access *access, struct mover *mover, char *staging, int64_t room)
 {
-    int64_t bytes = span_length(access->positions),
-            room = min64(bytes, max64(access->file->hints.window_bytes, 64 * KIB));
-    char *staging = malloc(room);
-    int error = staging ? MPI_SUCCESS : fail_for_memory("packing the data");
+    int64_t bytes = span_length(access->positions);
+    int error = MPI_SUCCESS;
     for (int64_t done = 0; !error && done < bytes && !mover->is_at_end; done += room) {
         struct cursor memory = access_memory_at(access, access->positions.start + done);
         int64_t piece = min64(room, bytes - done);
@@ -33,6 +32,36 @@ static int move_through_staging(struct access *access, struct mover *mover)
         if (access->direction == READING && mover->moved > done)
             cursor_unpack(&memory, staging, mover->moved - done);
     }
+    return error;
+}
+
+/* Each piece ends between two scalars. */
+static int convert_and_move(struct access *access, struct mover *mover, char *staging, int64_t room)
+{
+    struct type *type = access->type;
+    struct cursor memory = cursor_over(access->buffer, access->count, type);
+    int64_t bytes = span_length(access->positions);
+    int error = MPI_SUCCESS;
+    while (!error && mover->moved < bytes && !mover->is_at_end) {
+        int64_t end = type_measure(type, min64(mover->moved + room, bytes), IN_EXTERNAL32, IN_BYTES);
+        if (access->direction == WRITING)
+            external32_encode(&memory, type, end - memory.position, staging);
+        error = move_packed(access, mover, staging, type_measure(type, end, IN_BYTES, IN_EXTERNAL32) - mover->moved);
+        if (access->direction == READING) {
+            end = type_measure(type, mover->moved, IN_EXTERNAL32, IN_BYTES);
+            external32_decode(&memory, type, end - memory.position, staging);
+        }
+    }
+    return error;
+}
+
+static int move_through_staging(struct access *access, struct mover *mover)
+{
+    int64_t room = min64(span_length(access->positions), max64(access->file->hints.window_bytes, 64 * KIB));
+    char *staging = malloc(room);
+    if (!staging)
+        return fail_for_memory("packing the data");
+    int error = (access->converts_in_pieces ? convert_and_move : pack_and_move)(access, mover, staging, room);
     free(staging);
     return error;
 }
@@ -40,8 +69,9 @@ static int move_through_staging(struct access *access, struct mover *mover)
 static int move(struct access *access)
 {
     struct mover mover = {&access->file->storage, access->direction};
-    int error = access->memory.type ? move_through_staging(access, &mover)
-                                    : move_packed(access, &mover, access->memory.base, span_length(access->positions));
+    int error = access->memory.type || access->converts_in_pieces
+                    ? move_through_staging(access, &mover)
+                    : move_packed(access, &mover, access->memory.base, span_length(access->positions));
     access->moved = mover.moved;
     mover_clear(&mover);
     return error;

@@ -1,5 +1,6 @@
 #include "io/team.h"
 
+#include "coll/team.h"
 #include "generated/coll.h"
 #include "object/error.h"
 #include "type/op.h"
@@ -36,6 +37,18 @@ int team_maximum(const struct file *file, bool is_nonblocking, int64_t *values, 
         ferry_allreduce(MPI_IN_PLACE, values, count, type_from_handle(MPI_INT64_T),
                         handle_find(KIND_OP, HANDLE_BITS(MPI_MAX)), file->comm, form_of(is_nonblocking), &request);
     return finish(error, request);
+}
+
+bool team_is_on_one_host(const struct file *file)
+{
+    struct team all = local_team(file->comm);
+    return team_shares_host(&all);
+}
+
+bool team_leads_host(const struct file *file)
+{
+    struct team all = local_team(file->comm);
+    return all.spread == IN_TWO_LEVELS ? all.group->layout->place == 0 : all.spread == ALL_APART || all.rank == 0;
 }
 
 void copy_reason(char reason[static EXPLANATION_SIZE])

@@ -18,5 +18,9 @@ int team_agree(const struct file *file, bool is_nonblocking, int error);
 /* The same for a blocking call with an argument that must be alike on all ranks. */
 int team_agree_on(const struct file *file, int error, int64_t value, const char *name);
 
+/* These two need no other rank. A host's lowest rank leads it; where hosts are not known, every rank does. */
+bool team_is_on_one_host(const struct file *file);
+bool team_leads_host(const struct file *file);
+
 /* Copies this thread's explanation, without the name of the call. */
 void copy_reason(char reason[static EXPLANATION_SIZE]);
