@@ -82,9 +82,8 @@ static bool transmit(struct path *path, struct frame *frame, int64_t now)
 {
     struct link *link = path->link;
     struct frame_header *header = &frame->header;
-    /* Lent memory may have changed since the last try, as a window's can. */
-    if (!frame->tries || is_lent(frame))
-        header->payload_crc = checksum(frame->payload, header->bytes);
+    /* An earlier try may have summed the application's own memory, which can change if it is a window's. */
+    header->payload_crc = checksum(frame->payload, header->bytes);
     header->flags = (header->flags & FRAME_IS_LENT) | (wants_ack(link, frame) ? FRAME_WANTS_ACK : 0) |
                     (frame->tries ? FRAME_IS_RESENT : 0);
     if (!put_on_path(path, header, frame->payload))
@@ -296,7 +295,6 @@ static void replace_with_copy(struct link *link, struct frame *frame)
     copy->capacity = capacity;
     copy->payload = memcpy(copy->space, frame->payload, frame->header.bytes);
     copy->header.flags &= ~FRAME_IS_LENT;
-    copy->header.payload_crc = checksum(copy->payload, copy->header.bytes);
     list_append(&frame->in_order, &copy->in_order);
     list_unlink(&frame->in_order);
     if (!frame->is_in_flight) {

@@ -288,6 +288,31 @@ static void endless_damage_is_an_error(void)
     finish();
 }
 
+static enum rail_answer send_after_a_store(struct path *path, const struct frame_header *header, const void *payload)
+{
+    if (header->bytes > 0 && payload == flows[0].messages[1].source)
+        flows[0].messages[1].source[0] = (char)content(&flows[0], 1)[0];
+    return simulated_send(path, header, payload);
+}
+
+/* As when a rank stores into its window between the checksum and the copy of an answer to a get. */
+static void a_store_during_a_send_is_not_fatal(void)
+{
+    struct rail rail = simulated_rail;
+    rail.send = send_after_a_store;
+    wire_count = 1;
+    wires[0] = clean_stream(1);
+    start(32 * MIB);
+    ends[0].link->paths[0]->rail = &rail;
+    int64_t bytes = 20000;
+    char *source = memcpy(malloc(bytes), content(&flows[0], 1), bytes);
+    source[0] ^= 1;
+    flows[0].messages[flows[0].count++] = (struct message){.bytes = 8};
+    flows[0].messages[flows[0].count++] = (struct message){bytes, now + SECOND, COPIED, source};
+    CHECK(run() && TOTAL(damaged) == 1);
+    finish();
+}
+
 static void plan_bulk(int count)
 {
     for (flows[0].count = 0; flows[0].count < count;)
@@ -329,7 +354,7 @@ int main(int argc, char **argv)
     } scenarios[] = {{everything_arrives_once, 1},           {a_stopped_process_is_only_slow, 100},
                      {only_what_is_missing_goes_again, 200}, {a_lost_peer_is_given_up_in_time, 100},
                      {endless_damage_is_an_error, 1000},     {rails_share_by_speed, 500},
-                     {a_mended_rail_rejoins, 1000}};
+                     {a_mended_rail_rejoins, 1000},          {a_store_during_a_send_is_not_fatal, 1000}};
     int first = argc > 2 ? (int)strtol(argv[1], NULL, 10) : 0, count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 3000;
     CHECK(libraries_load());
     noise = malloc(2 * MIB);
