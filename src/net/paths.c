@@ -82,12 +82,12 @@ static void forget_traffic(struct path *path)
     sender_abandon_path(path);
 }
 
+/* A path that is down may be answering the other end's dialling. */
 void path_hang_up(struct path *path)
 {
-    if (path->state == PATH_DOWN)
-        return;
     path->rail->hang_up(path);
-    forget_traffic(path);
+    if (path->state != PATH_DOWN)
+        forget_traffic(path);
 }
 
 void path_on_up(struct path *path)

@@ -37,7 +37,7 @@ struct rail {
     /* Starts a handshake (net/handshake.h) that ends in path_on_up or path_on_down; it may call the latter itself.
      * The link hangs up and dials again if neither comes. */
     void (*dial)(struct path *path);
-    /* Ends the connection or the attempt, takes back its tokens, and touches no payload or arrival afterwards. */
+    /* Ends any connection or attempt, takes back its tokens, and touches no payload or arrival afterwards. */
     void (*hang_up)(struct path *path);
     /* The header lasts only for the call. */
     enum rail_answer (*send)(struct path *path, const struct frame_header *header, const void *payload);

@@ -183,8 +183,6 @@ bool parcels_retry(int64_t now)
 {
     bool has_moved = false;
     list_for_each (path, &parked_paths, struct fabric_path, in_parked) {
-        if (path->path.link->state == LINK_ENDED)
-            parcels_abandon(path);
         if (now < path->retry_at)
             continue;
         while (!list_is_empty(&path->parked) && post(list_first(&path->parked, struct parcel, link))) {
