@@ -1,5 +1,6 @@
 #include "p2p/guests.h"
 
+#include "base/random.h"
 #include "boot/job.h"
 #include "net/net.h"
 #include "p2p/failure.h"
@@ -65,8 +66,10 @@ const struct contact *guests_own_contact(void)
 {
     static const struct door_handlers handlers = {visit_of, channel_of, on_leave};
     if (!is_receiving) {
-        own =
-            (struct contact){door_place(), net_allows_shared_memory() ? door_open(&handlers) : 0, .key = net_job_key()};
+        own = (struct contact){door_place(), net_allows_shared_memory() ? door_open(&handlers) : 0};
+        /* A contact travels unencrypted, and the job's own key would let its reader pass for one of the job's ranks. */
+        random_fill(&own.key, sizeof own.key);
+        net_admit(&own.key);
         wait_rouse_poller(); /* It may be asleep where no socket can wake it. */
     }
     is_receiving = true;
