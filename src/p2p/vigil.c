@@ -1,7 +1,6 @@
 #include "p2p/vigil.h"
 
 #include "base/clock.h"
-#include "base/lifeline.h"
 #include "boot/job.h"
 #include "p2p/failure.h"
 
@@ -36,10 +35,9 @@ void vigil_keep(int64_t now)
     static int64_t next_look;
     if (now < next_look || failures.are_announced)
         return;
-    /* Ferry's mpiexec ends the job itself. */
-    bool looks = next_look != 0 && !getenv(LIFELINE_VARIABLE);
+    bool is_first = next_look == 0;
     next_look = now + PERIOD;
-    for (int local_rank = 0; looks && local_rank < job.local_size; local_rank++)
+    for (int local_rank = 0; !is_first && local_rank < job.local_size; local_rank++)
         if (is_worth_watching(local_rank) && has_died(segment_area(local_rank)))
             peer_fail(peer_of(job_rank_of_local(local_rank)), MPIX_ERR_PROC_FAILED,
                       "its process ended without calling MPI_Finalize");

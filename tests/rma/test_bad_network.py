@@ -14,8 +14,10 @@ nft add rule inet test in meta l4proto tcp meta length 120-400 numgen inc mod 15
 nft list chain inet test in
 """
 
+HAS_NAMESPACES = run("sh", "-c", "unshare --net nft add table inet test").returncode == 0
 
-@unittest.skipUnless(run("sh", "-c", "unshare --net nft add table inet test").returncode == 0, "needs network namespaces")
+
+@unittest.skipUnless(HAS_NAMESPACES, "needs network namespaces")
 class BadNetwork(unittest.TestCase):
     def test_nothing_is_lost_or_applied_twice(self):
         for name in "rma-transfers", "rma-structures":
