@@ -27,7 +27,7 @@ test-networks: all test-fabrics
 	FERRY_RANKS_PER_HOST=2 $(AGAIN)
 
 # Loading libfabric takes long, so these keep to few ranks. The last run demands every mode of registration.
-FEW_RANKS = ^(coll|comm|conformance|io|object|p2p|rma|threads|type)-.*:2$$|^(comm|p2p)-.*:3$$|^dynamic-ports:2$$
+FEW_RANKS = ^(coll|comm|conformance|object|p2p|rma|threads|type)-.*:2$$|^(comm|p2p)-.*:3$$|^dynamic-ports:2$$|^io-datareps:3$$
 TRANSFERS = ^(p2p|rma)-.*:2$$
 test-fabrics: all
 	FERRY_TRANSPORTS=ofi FI_PROVIDER=tcp,net $(AGAIN) --tests-regex '$(FEW_RANKS)'

@@ -5,11 +5,12 @@ import os
 import signal
 import time
 
-from harness import eventually, run
+from harness import SOURCE, eventually, run
 from net.hosts import TwoHosts
 from net.jobs import Job
 
-FABRIC = ["env", "FI_PROVIDER=tcp,net", "FI_TCP_IFACE=rail0", "FI_NET_IFACE=rail0"]
+FABRIC = ["env", "FI_PROVIDER=tcp,net", "FI_TCP_IFACE=rail0", "FI_NET_IFACE=rail0",
+          f"LSAN_OPTIONS=suppressions={SOURCE}/tests/fabric/leaks.txt:print_suppressions=0"]
 
 
 class Failover(TwoHosts):

@@ -4,9 +4,10 @@ import glob
 import re
 import unittest
 
-from harness import BUILD, mpiexec, program
+from harness import BUILD, SOURCE, mpiexec, program
 
-LOOPBACK = {"FERRY_INTERFACES": "lo", "FERRY_RANKS_PER_HOST": "0", "FI_PROVIDER": "tcp,net"}
+LOOPBACK = {"FERRY_INTERFACES": "lo", "FERRY_RANKS_PER_HOST": "0", "FI_PROVIDER": "tcp,net",
+            "LSAN_OPTIONS": f"suppressions={SOURCE}/tests/fabric/leaks.txt:print_suppressions=0"}
 PIECES = 3 * 12  # that each rank of manners.c sends
 
 

@@ -225,8 +225,7 @@ bool pieces_advance(int64_t now)
     list_for_each (path, &busy_paths, struct fabric_path, in_busy)
         advance(path, now);
     bool has_moved = !list_is_empty(&finished);
-    while (!list_is_empty(&finished)) {
-        struct piece *piece = list_first(&finished, struct piece, link);
+    list_for_each (piece, &finished, struct piece, link) {
         list_unlink(&piece->link);
         if (piece->path)
             path_end_arrival(&piece->arrival);

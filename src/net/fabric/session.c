@@ -171,7 +171,9 @@ static void take_frame(struct fabric_path *path, const struct label *label, int6
 
 static struct fabric_path *path_named_in(const struct label *label)
 {
-    const struct link *link = label->process >= 0 && label->session ? net_link_if_known(label->process) : NULL;
+    if (fabric_is_closing || label->process < 0 || !label->session)
+        return NULL;
+    const struct link *link = net_link_if_known(label->process);
     for (int i = link ? link->path_count - 1 : -1; i >= 0; i--)
         if (link->paths[i]->rail == fabric_device->rail)
             return fabric_path_of(link->paths[i]);
