@@ -91,7 +91,7 @@ int ferry_win_set_info(struct win *win, struct info *info)
 static int first_with_memory(const struct win *win)
 {
     for (int rank = 0; rank < win->size; rank++)
-        if (win->targets[rank].size > 0 && win->targets[rank].mapped)
+        if (win->targets[rank].size > 0)
             return rank;
     return 0;
 }
