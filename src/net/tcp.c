@@ -22,6 +22,14 @@ static _Alignas(CACHE_LINE) char scratch[READ_AHEAD];
 /* The connection that spoke last is read without asking epoll first, which saves a system call on each message. */
 static struct tcp_path *hot;
 
+/* MSG_TRUNC stores nothing, but valgrind wants a real buffer. A peer that keeps sending is not waited for. */
+static void discard_unread(int fd)
+{
+    static char unused[64 * KIB];
+    for (int reads = 0; reads < 1024 && recv(fd, unused, sizeof unused, MSG_TRUNC) == sizeof unused; reads++)
+        continue;
+}
+
 void tcp_hang_up(struct path *path)
 {
     struct tcp_path *tcp = tcp_path_of(path);
@@ -31,7 +39,7 @@ void tcp_hang_up(struct path *path)
         return;
     if (path->link->state == LINK_ENDED) {
         /* Closing with unread input would send a reset in place of the goodbye. */
-        recv(tcp->watch.fd, NULL, INT32_MAX, MSG_TRUNC);
+        discard_unread(tcp->watch.fd);
     } else {
         /* What is queued goes another way, so the kernel must not go on trying. */
         setsockopt(tcp->watch.fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
