@@ -3,7 +3,6 @@
  * Usage: files PATH [MIB [REPEATS [CASE]]]
  * Each line gives the median rates, in MB/s for the whole job, of writing a new file and of reading it back from the
  * page cache. Setting the view is timed too. Everything that is read is checked. */
-#define _XOPEN_SOURCE 700
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdint.h>
