@@ -101,7 +101,7 @@ static int select_ranges(struct group *group, int n, int ranges[][3], bool keeps
         if (stride == 0 || (last - first) * stride < 0)
             error = fail(MPI_ERR_ARG, "ranges[%d] cannot get from %d to %d in steps of %d", i, ranges[i][0],
                          ranges[i][1], ranges[i][2]);
-        for (int64_t step = 0; !error && step <= (last - first) / stride; step++)
+        for (int64_t step = 0; !error && stride != 0 && step <= (last - first) / stride; step++)
             error = choose(&choice, i, first + step * stride);
     }
     return choice_end(&choice, error, keeps_chosen, result);
