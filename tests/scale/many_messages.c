@@ -6,7 +6,7 @@ static int count = 300000;
 
 static void deep_queue(bool receives_first, int source)
 {
-    int *values = malloc(count * sizeof *values);
+    int *values = calloc(count, sizeof *values);
     MPI_Request *requests = malloc(count * sizeof *requests);
     double start = MPI_Wtime();
     if (rank == !receives_first)
