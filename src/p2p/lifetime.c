@@ -57,11 +57,12 @@ void p2p_flush(void)
 void p2p_close(void)
 {
     guests_close();
-    if (net.is_open) {
+    if (net.is_open)
         remote_finish();
-        net_close();
-    }
+    /* This lets go of the lock, and the thread that hears of deaths uses the links: they must outlive it. */
     helper_stop();
+    if (net.is_open)
+        net_close();
     own_area->is_closed = true;
     /* A neighbour may be waiting for room that will now never come. */
     for (int process = 0; process < peers.capacity; process++)
