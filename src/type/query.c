@@ -4,17 +4,6 @@
 #include "object/status.h"
 #include "type/type.h"
 
-#include <stdlib.h>
-
-void *type_allocate(const struct type *type, int64_t count, void **buffer)
-{
-    int64_t reach = max64(count - 1, 0) * type->extent, lowest = type->true_lb + min64(reach, 0);
-    /* A user's operation may touch the padding at the end of the last element. */
-    char *block = malloc(max64(llabs(reach) + max64(type->true_extent, type->extent), 1));
-    *buffer = (void *)((uintptr_t)block - lowest);
-    return block;
-}
-
 int ferry_type_size(struct type *datatype, int64_t *size)
 {
     *size = datatype->size;

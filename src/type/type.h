@@ -82,10 +82,6 @@ static inline struct type *type_from_handle(MPI_Datatype handle)
     return handle_find(KIND_TYPE, HANDLE_BITS(handle));
 }
 
-/* Allocates room for `count` elements as they lie in a user's buffer. Returns the block to free, or NULL if memory
- * has run out, and sets `buffer` to the address to use with the type. */
-void *type_allocate(const struct type *type, int64_t count, void **buffer);
-
 /* Returns NULL for a number that no predefined type has. */
 struct type *type_from_number(int64_t number);
 
