@@ -9,7 +9,8 @@ from harness import SOURCE, eventually, run
 from net.hosts import TwoHosts
 from net.jobs import Job
 
-FABRIC = ["env", "FI_PROVIDER=tcp,net", "FI_TCP_IFACE=rail0", "FI_NET_IFACE=rail0",
+# Freed memory is overwritten, so that a provider which goes on using it fails at once.
+FABRIC = ["env", "MALLOC_PERTURB_=165", "FI_PROVIDER=tcp,net", "FI_TCP_IFACE=rail0", "FI_NET_IFACE=rail0",
           f"LSAN_OPTIONS=suppressions={SOURCE}/tests/fabric/leaks.txt:print_suppressions=0"]
 
 

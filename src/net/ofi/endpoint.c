@@ -23,9 +23,9 @@ static void on_wake(struct watch *watch, uint32_t events)
 static bool open_queue(struct endpoint *endpoint)
 {
     struct fi_cq_attr attributes = {.size = 2 * ENDPOINT_TOKENS, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    if (fi_cq_open(provider.domain, &attributes, &endpoint->cq, NULL) != 0) {
+    if (fi_cq_open(endpoint->domain, &attributes, &endpoint->cq, NULL) != 0) {
         attributes.wait_obj = FI_WAIT_NONE;
-        return provider_check(fi_cq_open(provider.domain, &attributes, &endpoint->cq, NULL), "fi_cq_open");
+        return provider_check(fi_cq_open(endpoint->domain, &attributes, &endpoint->cq, NULL), "fi_cq_open");
     }
     if (fi_control(&endpoint->cq->fid, FI_GETWAIT, &endpoint->watch.fd) != 0 || !watch_add(&endpoint->watch, 0))
         endpoint->watch.fd = -1;
@@ -38,9 +38,10 @@ bool endpoint_open(struct endpoint *endpoint)
     size_t length = sizeof endpoint->address - 1; /* An address may be a string. */
     *endpoint = (struct endpoint){.watch = {-1, on_wake}};
     fabric_shield_signals();
-    bool is_open = open_queue(endpoint) &&
-                   provider_check(fi_av_open(provider.domain, &table, &endpoint->av, NULL), "fi_av_open") &&
-                   provider_check(fi_endpoint(provider.domain, provider.info, &endpoint->ep, NULL), "fi_endpoint") &&
+    bool is_open = provider_check(fi_domain(provider.fabric, provider.info, &endpoint->domain, NULL), "fi_domain") &&
+                   open_queue(endpoint) &&
+                   provider_check(fi_av_open(endpoint->domain, &table, &endpoint->av, NULL), "fi_av_open") &&
+                   provider_check(fi_endpoint(endpoint->domain, provider.info, &endpoint->ep, NULL), "fi_endpoint") &&
                    provider_check(fi_ep_bind(endpoint->ep, &endpoint->av->fid, 0), "fi_ep_bind") &&
                    provider_check(fi_ep_bind(endpoint->ep, &endpoint->cq->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind") &&
                    provider_check(fi_enable(endpoint->ep), "fi_enable") &&
@@ -67,6 +68,8 @@ void endpoint_close(struct endpoint *endpoint, void (*release)(void))
         fi_close(&endpoint->cq->fid);
     if (endpoint->av)
         fi_close(&endpoint->av->fid);
+    if (endpoint->domain)
+        fi_close(&endpoint->domain->fid);
     *endpoint = (struct endpoint){0};
 }
 
@@ -90,7 +93,8 @@ bool endpoint_register(struct endpoint *endpoint, const void *memory, int64_t si
     *registration = (struct registration){0};
     if (access != FI_REMOTE_READ && !provider_demands(FI_MR_LOCAL))
         return true;
-    if (!provider_check(fi_mr_reg(provider.domain, memory, size, access, 0, draw_key(), 0, &region, NULL), "fi_mr_reg"))
+    if (!provider_check(fi_mr_reg(endpoint->domain, memory, size, access, 0, draw_key(), 0, &region, NULL),
+                        "fi_mr_reg"))
         return false;
     if (provider_demands(FI_MR_ENDPOINT) && (!provider_check(fi_mr_bind(region, &endpoint->ep->fid, 0), "fi_mr_bind") ||
                                              !provider_check(fi_mr_enable(region), "fi_mr_enable"))) {

@@ -132,14 +132,13 @@ static bool reaches_only_this_host(void)
                                              : IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
 }
 
-static bool open_domain(const struct card *own)
+static bool open_fabric(const struct card *own)
 {
     struct fi_info *info = provider.info;
     const char *name = info->fabric_attr->prov_name;
     provider.kind = scramble((uint64_t)checksum(name, (int64_t)strlen(name)) << 32 | info->addr_format) +
                     (reaches_only_this_host() ? own->network : 0);
-    return provider_check(libfabric.fabric(info->fabric_attr, &provider.fabric, NULL), "fi_fabric") &&
-           provider_check(fi_domain(provider.fabric, info, &provider.domain, NULL), "fi_domain");
+    return provider_check(libfabric.fabric(info->fabric_attr, &provider.fabric, NULL), "fi_fabric");
 }
 
 bool provider_open(const struct card *own)
@@ -151,7 +150,7 @@ bool provider_open(const struct card *own)
         setenv(overrides[i].name, overrides[i].value, true);
     }
     fabric_shield_signals();
-    bool is_open = load() && choose(own) && open_domain(own);
+    bool is_open = load() && choose(own) && open_fabric(own);
     fabric_restore_signals();
     for (size_t i = 0; i < ARRAY_LENGTH(overrides); i++) {
         if (before[i])
@@ -165,8 +164,6 @@ bool provider_open(const struct card *own)
 
 void provider_close(void)
 {
-    if (provider.domain)
-        fi_close(&provider.domain->fid);
     if (provider.fabric)
         fi_close(&provider.fabric->fid);
     if (provider.info)

@@ -14,12 +14,14 @@ enum { ENDPOINT_TOKENS = 1024 };
 INTERNAL struct provider {
     struct fi_info *info;
     struct fid_fabric *fabric;
-    struct fid_domain *domain;
     uint64_t kind; /* equal for processes that can talk */
     __typeof__(fi_strerror) *describe;
 } provider;
 
+/* Each has a domain to itself, so that closing one leaves nothing behind for another. libfabric 1.17's `net` frees a
+ * half-finished read twice into its domain's pool, and keeps half-accepted connections that point at the endpoint. */
 struct endpoint {
+    struct fid_domain *domain;
     struct fid_ep *ep; /* NULL while it is closed */
     struct fid_cq *cq;
     struct fid_av *av;

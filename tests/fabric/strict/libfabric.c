@@ -55,7 +55,7 @@ static struct operation {
     char *read_into;
 } operations[MOST_OPERATIONS];
 
-static int operation_count;
+static int operation_count, domain_count, endpoint_count;
 static struct fi_info *real_info;
 static struct {
     int injects, sends, reads, exposures, most_exposed, exposed, closed_endpoints;
@@ -235,6 +235,7 @@ static int close_endpoint(struct fid *endpoint)
         if (operations[i].endpoint == endpoint)
             operations[i] = operations[--operation_count];
     seen.closed_endpoints++;
+    endpoint_count--;
     return real.endpoint_object.close(endpoint);
 }
 
@@ -242,6 +243,7 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct
 {
     if (info->ep_attr->type != FI_EP_RDM) /* The provider is opening one for itself. */
         return real.domain.endpoint(domain, info, endpoint, context);
+    DEMAND(++endpoint_count == domain_count); /* Providers leave debris in the domain of a closed endpoint. */
     DEMAND(info->domain_attr->mr_mode == MODES && real.domain.endpoint(domain, real_info, endpoint, context) == 0);
     WRAP((*endpoint)->fid.ops, endpoint_object);
     WRAP((*endpoint)->msg, msg);
@@ -255,17 +257,20 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct
 
 static int close_domain(struct fid *domain)
 {
+    DEMAND(real.domain_object.close(domain) == 0);
+    if (--domain_count > 0)
+        return 0;
     DEMAND(!regions && operation_count == 0);
     fprintf(stderr, "strict: injects=%d sends=%d reads=%d exposures=%d most_exposed=%d closed_endpoints=%d\n",
             seen.injects, seen.sends, seen.reads, seen.exposures, seen.most_exposed, seen.closed_endpoints);
-    DEMAND(real.domain_object.close(domain) == 0);
     fi_freeinfo(real_info);
     return 0;
 }
 
 static int open_domain(struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **domain, void *context)
 {
-    real_info = fi_dupinfo(info);
+    if (domain_count++ == 0)
+        real_info = fi_dupinfo(info);
     real_info->domain_attr->mr_mode = 0;
     DEMAND(real.fabric.domain(fabric, real_info, domain, context) == 0);
     WRAP((*domain)->fid.ops, domain_object);
