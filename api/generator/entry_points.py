@@ -89,12 +89,17 @@ def after_call(parameter: Parameter) -> list[str]:
     return []
 
 
+def is_express(function: Function) -> bool:
+    return function.has("express") and not function.name.endswith("_c")
+
+
 def body(function: Function, index: int) -> list[str]:
     if function.has("plain"):
         return [f"return {worker_call(function)};"]
     lines = [f'static const struct call call = {{{index}, "{function.name}"}};']
     lines += [f"(void){each.name};" for each in function.parameters] * function.has("refused")
-    lines.append("call_enter(&call, __builtin_return_address(0));")
+    caller = "this_thread.caller" if is_express(function) else "__builtin_return_address(0)"
+    lines.append(f"call_enter(&call, {caller});")
     if function.has("tool"):
         return lines + [f"return call_leave({worker_call(function)});"]
     is_about_files = function.has("file_errors") or any(each.kind == "file" for each in function.parameters)
@@ -112,12 +117,32 @@ def definition(prototype: str, name: str, lines: list[str]) -> list[str]:
     return [prototype, "{", *indented(lines), "}", f"WEAK_ALIAS({name}, P{name});", ""]
 
 
+def express_entry(function: Function, lines: list[str]) -> list[str]:
+    """The general form is a function apart, so that the express one need not save registers for it."""
+    general = f"general_{function.name}"
+    arguments = ", ".join(each.name for each in function.parameters)
+    express = function.worker.replace("ferry_", "express_", 1)
+    trial = [f"if (likely(express_enter()) && express_leave({express}({arguments})))", "    return MPI_SUCCESS;",
+             "this_thread.caller = __builtin_return_address(0);", f"return {general}({arguments});"]
+    prototype = function.prototype("P")
+    head = f"static NOINLINE int {general}{prototype[prototype.index('('):]}"
+    return [head, "{", *indented(lines), "}", "", *definition(prototype, function.name, trial)]
+
+
+def entry(function: Function, index: int) -> list[str]:
+    lines = body(function, index)
+    if is_express(function):
+        return express_entry(function, lines)
+    return definition(function.prototype("P"), function.name, lines)
+
+
 def chapter_source(chapter: str, functions: list[Function]) -> str:
     lines = [NOTICE, '#include "api/entry.h"', f'#include "generated/{chapter}.h"']
-    lines += [f'#include "{chapter}/fast_calls.h"'] * any(f.has("inline") and f.chapter == chapter for f in functions)
+    for attribute, header in ("inline", "fast_calls.h"), ("express", "express.h"):
+        lines += [f'#include "{chapter}/{header}"'] * any(f.has(attribute) and f.chapter == chapter for f in functions)
     for index, function in enumerate(functions):
         if function.chapter == chapter:
-            lines += for_abi_of(function, definition(function.prototype("P"), function.name, body(function, index)))
+            lines += for_abi_of(function, entry(function, index))
     return "\n".join(lines)
 
 

@@ -21,6 +21,18 @@ ALWAYS_INLINE void call_enter(const struct call *call, const void *caller)
         this_thread.entered_at = meter_ticks();
 }
 
+/* Takes the lock if that needs no call, and if no tool is counting. */
+ALWAYS_INLINE bool express_enter(void)
+{
+    return lock_take_as_favourite() && (likely(!meter.is_on) || (lock_release_as_favourite(), false));
+}
+
+ALWAYS_INLINE bool express_leave(bool is_done)
+{
+    lock_release_as_favourite();
+    return likely(is_done);
+}
+
 int call_leave_metered(int result);
 
 ALWAYS_INLINE int call_leave(int result)

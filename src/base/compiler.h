@@ -24,6 +24,7 @@
 
 enum {
     CACHE_LINE = 64,
+    SMALL_PAGE = 4096,
     /* Processors fetch lines in pairs, so data with different writers stays this far apart. */
     FALSE_SHARING_RANGE = 128,
 };

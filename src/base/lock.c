@@ -56,7 +56,6 @@ static bool earns_favour(void)
 
 void lock_acquire_slowly(void)
 {
-    store_release(&this_thread.inside, false);
     the_lock.contenders++;
     pthread_mutex_lock(&mutex);
     struct thread *favourite = load_relaxed(&the_lock.favourite);

@@ -17,18 +17,31 @@ INTERNAL struct lock the_lock;
 void lock_acquire_slowly(void);
 void lock_release_slowly(void);
 
-static inline void lock_acquire(void)
+static inline void lock_release_as_favourite(void)
+{
+    store_release(&this_thread.inside, false);
+}
+
+static inline bool lock_take_as_favourite(void)
 {
     store_relaxed(&this_thread.inside, true);
     compiler_barrier();
-    if (unlikely(load_acquire(&the_lock.favourite) != &this_thread))
+    if (likely(load_acquire(&the_lock.favourite) == &this_thread))
+        return true;
+    lock_release_as_favourite();
+    return false;
+}
+
+static inline void lock_acquire(void)
+{
+    if (unlikely(!lock_take_as_favourite()))
         lock_acquire_slowly();
 }
 
 static inline void lock_release(void)
 {
     if (likely(load_relaxed(&this_thread.inside)))
-        store_release(&this_thread.inside, false);
+        lock_release_as_favourite();
     else
         lock_release_slowly();
 }

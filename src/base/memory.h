@@ -40,16 +40,30 @@ static inline void pool_give(struct pool *pool, void *block)
     pool->spare_count++;
 }
 
-/* memcpy, without the call where a message is a few words long. */
+ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)
+{
+    char first[16], last[16]; /* A load behind a store to the same place in another page waits for it. */
+    memcpy(first, from, width);
+    memcpy(last, from + bytes - width, width);
+    memcpy(to, first, width);
+    memcpy(to + bytes - width, last, width);
+}
+
+enum { LONGEST_INLINE_COPY = 32 };
+
+/* memcpy, without the call for a few words. */
 ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t bytes)
 {
-    if (likely(bytes - 8 <= 8)) {
-        memcpy(to, from, 8);
-        memcpy((char *)to + bytes - 8, (const char *)from + bytes - 8, 8);
-    } else if (bytes - 4 < 4) {
-        memcpy(to, from, 4);
-        memcpy((char *)to + bytes - 4, (const char *)from + bytes - 4, 4);
-    } else if (bytes > 0) {
+    if (likely(bytes - 8 <= 8))
+        copy_ends(to, from, bytes, 8);
+    else if ((int64_t)bytes > LONGEST_INLINE_COPY)
         memcpy(to, from, bytes);
-    }
+    else if (bytes - 17 < 16)
+        copy_ends(to, from, bytes, 16);
+    else if (bytes - 4 < 4)
+        copy_ends(to, from, bytes, 4);
+    else if (bytes - 2 < 2)
+        copy_ends(to, from, bytes, 2);
+    else if (bytes == 1)
+        memcpy(to, from, 1);
 }

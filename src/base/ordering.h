@@ -19,6 +19,15 @@ static inline void prefetch_for_writing(const void *line)
 #endif
 }
 
+/* Returns `pointer`, but without making its users wait for the chain of loads that finds it, if it is what it was the
+ * last time. Later loads wait for the address of a store, so in a run of short calls such chains add up. */
+static inline void *predicted(void *pointer, void **last)
+{
+    void *guess = *last, *same = guess;
+    __asm__("" : "+r"(same));
+    return __builtin_expect(guess == pointer, 1) ? same : (*last = pointer);
+}
+
 static inline void cpu_relax(void)
 {
 #if defined(__x86_64__)

@@ -13,9 +13,21 @@ struct packet {
         struct envelope envelope;
         uint64_t words[2];
     };
-    uint32_t kind : 8;
-    uint32_t length : 24;
-    uint32_t ticket;
+    union {
+        struct {
+            uint32_t kind : 8;
+            uint32_t length : 24;
+            uint32_t ticket;
+        };
+        uint64_t last_word;
+    };
 };
 
+/* To store the bit-fields one by one would load them back. */
+static inline uint64_t packet_last_word(unsigned kind, int64_t length, uint32_t ticket)
+{
+    return kind | (uint64_t)length << 8 | (uint64_t)ticket << 32;
+}
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first bit-field is the lowest");
 _Static_assert(sizeof(struct packet) == 24, "a packet and 32 bytes of payload share a cache line");

@@ -2,8 +2,9 @@
 #include "coll/run.h"
 #include "object/status.h"
 #include "p2p/failure.h"
+#include "p2p/shortcut.h"
 
-enum { MOST_SPARES = 8, MOST_KEPT_STEPS = 1024, CALLS_PER_PROGRESS = 64 };
+enum { MOST_SPARES = 8, MOST_KEPT_STEPS = 1024 };
 
 /* They keep their handles, steps and scratch. */
 static struct schedule *spares;
@@ -117,10 +118,8 @@ int schedule_launch(struct schedule *schedule, struct request **request)
     if (likely(schedule->form == COLL_BLOCKING)) {
         int error = likely(!schedule->request.error) ? MPI_SUCCESS : schedule_explain_error(schedule);
         recycle(schedule);
-        /* A run of collectives that all take shortcuts must not starve other traffic. */
-        static unsigned calls;
-        if (unlikely(++calls % CALLS_PER_PROGRESS == 0) && !error)
-            progress();
+        if (likely(!error))
+            shortcut_end_call();
         return error;
     }
     if (schedule->form == COLL_NONBLOCKING) {

@@ -54,10 +54,16 @@ ALWAYS_INLINE bool may_take_shortcuts(const struct schedule *schedule)
 void schedule_add_send(struct schedule *schedule, void *buffer, int64_t count, struct type *type, int place)
 {
     struct data data = {buffer, count, type};
-    if (likely(may_take_shortcuts(schedule)) &&
-        send_at_once(peer_at(schedule, place), envelope_from(schedule, schedule->request.comm->rank), data_cursor(data),
-                     data_bytes(data)))
-        return;
+    if (likely(may_take_shortcuts(schedule))) {
+        struct peer *peer = peer_at(schedule, place);
+        struct envelope envelope = envelope_from(schedule, schedule->request.comm->rank);
+        if (likely(send_at_once(peer, envelope, data_cursor(data), data_bytes(data))))
+            return;
+        struct cursor cursor = data_cursor(data);
+        if (channel_is_open(&peer->channel) &&
+            send_without_request(peer, envelope, cursor.base, cursor.type, data_bytes(data)))
+            return;
+    }
     add(schedule, draft_transfer(schedule, STEP_SEND, data, place));
 }
 
@@ -67,7 +73,7 @@ ALWAYS_INLINE const struct slot *find_arrival(struct schedule *schedule, int64_t
     if (!may_take_shortcuts(schedule) || schedule->step_count > 0)
         return NULL;
     *peer = peer_at(schedule, place);
-    return shortcut_find(*peer, envelope_from(schedule, team_member(&schedule->team, place)), bytes,
+    return shortcut_find(*peer, envelope_from(schedule, team_member(&schedule->team, place)), bytes, bytes,
                          schedule->form == COLL_BLOCKING);
 }
 

@@ -83,7 +83,7 @@ int ferry_bsend(const void *buf, int64_t count, struct type *datatype, int dest,
     if (peer->error)
         return failure_explain(peer->error, comm, peer);
     struct envelope envelope = comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag);
-    if (send_at_once(peer, envelope, cursor_over(buf, count, datatype), bytes))
+    if (send_in_ring(peer, envelope, cursor_over(buf, count, datatype), bytes))
         return MPI_SUCCESS;
     struct transfer *send = send_copy(peer, envelope, cursor_over(buf, count, datatype), bytes);
     if (!send)

@@ -1,9 +1,11 @@
 /* The Wait, Test and Request_get_status families. They differ only in how they treat time, and the requests. */
 #include "p2p/completion.h"
 
+#include "base/lock.h"
 #include "generated/requests.h"
 #include "object/errhandler.h"
 #include "object/status.h"
+#include "p2p/crowding.h"
 #include "p2p/failure.h"
 #include "p2p/progress.h"
 #include "p2p/transfer.h"
@@ -181,6 +183,12 @@ ALWAYS_INLINE int end_run_without_statuses(int first, int count, MPI_Request *ha
     return first;
 }
 
+static void linger(const struct request *request)
+{
+    for (int spins = crowding_spins() / 4; spins >= 0 && request->state == REQUEST_ACTIVE && !lock_is_wanted(); spins--)
+        progress();
+}
+
 ALWAYS_INLINE int end_all(int count, MPI_Request *handles, MPI_Status *statuses, enum manner manner)
 {
     int result = MPI_SUCCESS;
@@ -190,9 +198,9 @@ ALWAYS_INLINE int end_all(int count, MPI_Request *handles, MPI_Status *statuses,
             break;
         struct request *request = handle_find(KIND_REQUEST, HANDLE_BITS(handles[i]));
         int error = MPI_SUCCESS;
-        /* In a long array, what has arrived already needs no listener. */
+        /* In a long array, what arrives soon needs no listener. */
         if (request && unlikely(request->state == REQUEST_ACTIVE) && count - i > FEW_REQUESTS && !wait_has_company())
-            progress();
+            linger(request);
         if (unlikely(request ? request->state == REQUEST_ACTIVE : handles[i] != MPI_REQUEST_NULL) &&
             (error = await_rest(count, handles, i)))
             return error;

@@ -14,9 +14,9 @@ ALWAYS_INLINE bool try_at_once(const void *buffer, int64_t count, struct type *t
     if (unlikely(dest == MPI_PROC_NULL || comm->is_revoked))
         return !comm->is_revoked;
     struct peer *peer = peer_if_known(group_process(comm->remote, dest));
-    return likely(peer && type->is_dense) &&
-           send_at_once(peer, comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag),
-                        cursor_over(buffer, count, type), count * type->size);
+    struct cursor data = cursor_over(buffer, count, type);
+    return likely(peer) && send_without_request(peer, comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag),
+                                                data.base, data.type, count * type->size);
 }
 
 ALWAYS_INLINE int ferry_send(const void *buf, int64_t count, struct type *datatype, int dest, int tag,

@@ -5,6 +5,7 @@
 #include "p2p/credit.h"
 #include "p2p/failure.h"
 #include "p2p/helper.h"
+#include "p2p/posted.h"
 #include "p2p/rendezvous.h"
 #include "p2p/send.h"
 #include "p2p/wait.h"
@@ -84,6 +85,7 @@ static bool transmit_first(struct peer *peer, struct transfer *send)
         return send->stage == STAGE_AWAITING;
     }
     struct packet packet = {.envelope = send->envelope, .kind = PACKET_EAGER, .length = send->bytes};
+    peer->channel.is_exchanging = posted_has_any();
     packet.ticket = send->is_synchronous ? send->ticket : 0;
     if (peer_transmit(peer, packet, &send->data, send->bytes) < 0)
         return false;

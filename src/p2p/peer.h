@@ -62,7 +62,7 @@ static inline struct peer *comm_peer(const struct comm *comm, int rank)
 
 /* Sends the packet with the first part of `bytes`, which is all of them up to WHOLE_PAYLOAD. Returns the size of
  * that part, or -1 when the transport is full. */
-enum { WHOLE_PAYLOAD = 256 };
+enum { WHOLE_PAYLOAD = SHORT_PAYLOAD };
 
 static inline int64_t peer_transmit(struct peer *peer, struct packet packet, struct cursor *data, int64_t bytes)
 {

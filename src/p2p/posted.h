@@ -17,6 +17,11 @@ static inline bool envelope_matches(const struct envelope *pattern, const struct
            (pattern->source == envelope->source || pattern->source == MPI_ANY_SOURCE);
 }
 
+static inline bool posted_has_any(void)
+{
+    return !list_is_empty(&posted.recent) || posted.index.entry_count > 0;
+}
+
 static inline void posted_add(struct transfer *receive)
 {
     list_append(&posted.recent, &receive->link);
@@ -40,6 +45,8 @@ static inline struct transfer *posted_take_oldest_recent(const struct envelope *
 /* Removes and returns the oldest receive that matches, or NULL. */
 static inline struct transfer *posted_take(const struct envelope *envelope)
 {
-    struct transfer *receive = likely(posted.index.entry_count == 0) ? posted_take_oldest_recent(envelope) : NULL;
-    return likely(receive) ? receive : posted_search(envelope);
+    if (unlikely(posted.index.entry_count > 0))
+        return posted_search(envelope);
+    struct transfer *receive = posted_take_oldest_recent(envelope);
+    return likely(receive) || list_is_empty(&posted.recent) ? receive : posted_search(envelope);
 }

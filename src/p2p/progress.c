@@ -12,7 +12,7 @@
 
 enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256 };
 /* So that a rank that also sends turns to its pushes in time. */
-#define BYTES_PER_ROUND (256 * KIB)
+#define BYTES_PER_ROUND (32 * KIB)
 
 packet_handler *packet_handlers[PACKET_KIND_COUNT];
 bool progress_has_satisfied;

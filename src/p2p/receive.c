@@ -36,7 +36,7 @@ static void fill(struct transfer *receive, const void *payload, int64_t bytes)
 ALWAYS_INLINE void keep(struct message *message, const void *payload, int64_t bytes)
 {
     bytes = min64(bytes, message->bytes - message->arrived);
-    copy_bytes(message->payload + message->arrived, payload, bytes);
+    copy_payload(message->payload + message->arrived, payload, bytes);
     message->arrived += bytes;
     message->peer->filling_message = message->arrived < message->bytes ? message : NULL;
 }

@@ -45,7 +45,7 @@ ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct envelope
 ALWAYS_INLINE bool receive_if_small_and_expected(const struct packet *packet, const void *payload, int64_t bytes)
 {
     struct transfer *receive = list_first(&posted.recent, struct transfer, link);
-    if (packet->kind != PACKET_EAGER || packet->length != bytes || bytes > SLOT_PAYLOAD || packet->ticket ||
+    if (packet->last_word != packet_last_word(PACKET_EAGER, bytes, 0) || bytes > SLOT_PAYLOAD ||
         list_is_empty(&posted.recent) || !envelope_matches(&receive->envelope, &packet->envelope) ||
         bytes > receive->bytes)
         return false;

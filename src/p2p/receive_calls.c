@@ -4,6 +4,7 @@
 #include "object/status.h"
 #include "p2p/calls.h"
 #include "p2p/completion.h"
+#include "p2p/shortcut.h"
 
 static struct message no_proc;
 
@@ -12,9 +13,29 @@ AT_LOAD void predefine(void)
     object_predefine(&no_proc.object, KIND_MESSAGE, HANDLE_BITS(MPI_MESSAGE_NO_PROC));
 }
 
+ALWAYS_INLINE bool try_shortcut(void *buffer, int64_t count, struct type *type, int source, int tag, struct comm *comm,
+                                MPI_Status *status)
+{
+    if (source < 0 || posted_has_any() || unlikely(failures.any) || wait_has_company())
+        return false;
+    struct peer *peer = peer_if_known(group_process(comm->remote, source));
+    struct envelope pattern = comm_envelope(comm, LANE_POINT_TO_POINT, source, tag);
+    const struct slot *slot = peer ? shortcut_find(peer, pattern, 0, count * type->size, true) : NULL;
+    if (!slot)
+        return false;
+    struct cursor data = cursor_over(buffer, count, type);
+    cursor_unpack(&data, channel_payload(&peer->channel, slot), slot->bytes);
+    status_set(status, source, slot->packet.envelope.tag, slot->bytes);
+    shortcut_consume(peer, slot);
+    shortcut_end_call();
+    return true;
+}
+
 int ferry_recv(void *buf, int64_t count, struct type *datatype, int source, int tag, struct comm *comm,
                MPI_Status *status)
 {
+    if (try_shortcut(buf, count, datatype, source, tag, comm, status))
+        return MPI_SUCCESS;
     struct transfer receive;
     start_user_receive(&receive, buf, count, datatype, source, tag, comm);
     return finish_on_stack(&receive, status);

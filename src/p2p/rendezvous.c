@@ -1,6 +1,7 @@
 #include "p2p/rendezvous.h"
 
 #include "base/clock.h"
+#include "base/huge_pages.h"
 #include "p2p/failure.h"
 #include "p2p/outbox.h"
 #include "p2p/wait.h"
@@ -9,8 +10,8 @@
 #define SILENCE (20 * MICROSECOND)
 #define PULL_PIECE (512 * KIB)
 #define SMALLEST_HALVED (512 * KIB)
-/* So that a rank that also receives turns to its rings in time. */
-#define PUSH_BURST (256 * KIB)
+/* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read. */
+#define PUSH_BURST (32 * KIB)
 
 struct list pulling_peers = LIST_INIT(pulling_peers);
 int64_t rendezvous_receives;
@@ -19,6 +20,9 @@ bool rendezvous_offer(struct transfer *send)
 {
     /* A small send may yet be replaced by a copy. */
     bool is_readable = send->bytes > EAGER_LIMIT && !send->data.type && channel_is_open(&send->peer->channel);
+    /* Before the receiver may pin the pages, which would keep them as they are. */
+    if (is_readable)
+        huge_pages_note_traffic(send->data.base, send->bytes);
     struct offer offer = {send->bytes, is_readable ? (uintptr_t)send->data.base : 0};
     struct cursor payload = cursor_over_bytes(&offer);
     struct packet packet = {.envelope = send->envelope, .kind = PACKET_OFFER, .ticket = send->ticket};
@@ -146,6 +150,7 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
     }
     if (address && !receive->data.type && !receive->combines && channel_is_open(&peer->channel) &&
         cross_memory_works(&peer->channel)) {
+        huge_pages_note_traffic(receive->data.base, receive->end);
         receive->remote_address = address;
         if (list_is_empty(&peer->pulls))
             list_append(&pulling_peers, &peer->in_pulling);

@@ -8,6 +8,11 @@
 #define STRETCH (8 * MIB)
 /* Trials come so seldom that they cost about this fraction of the time. */
 #define TRIAL_SHARE 0.01
+enum { SHORTEST_PAUSE = 4, LONGEST_PAUSE = 128 };
+
+/* A route also costs time after the transfer, in a send that it held up or in cache misses. So the time since the last
+ * message counts, up to this many times the transfer's own. */
+enum { LONGEST_PERIOD = 4 };
 
 /* It would take what another process writes for uninitialised. */
 static bool is_under_valgrind(void)
@@ -18,7 +23,7 @@ static bool is_under_valgrind(void)
 
 void route_note(struct route_chooser *chooser, enum route route, int64_t start, int64_t bytes)
 {
-    int64_t now = clock_now(), elapsed = now - max64(start, chooser->last_finish);
+    int64_t now = clock_now(), elapsed = min64(now - chooser->last_finish, LONGEST_PERIOD * (now - start));
     chooser->last_finish = now;
     if (route != route_now(chooser))
         return;
@@ -37,7 +42,10 @@ void route_note(struct route_chooser *chooser, enum route route, int64_t start, 
         return;
     }
     chooser->is_on_trial = false;
-    chooser->stretches_to_trial = ratio < 1 ? 4 : (int)clamp64((int64_t)((ratio - 1) / TRIAL_SHARE), 4, 128);
+    /* One bad trial may have been an accident, so the pauses grow only step by step. */
+    int longest = (int)clamp64(2 * chooser->pause, SHORTEST_PAUSE, LONGEST_PAUSE);
+    chooser->pause = (int)clamp64((int64_t)((ratio - 1) / TRIAL_SHARE), SHORTEST_PAUSE, longest);
+    chooser->stretches_to_trial = chooser->pause;
     if (ratio < 1) {
         chooser->best = !chooser->best;
         chooser->best_cost = cost;

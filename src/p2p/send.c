@@ -1,7 +1,27 @@
 #include "p2p/send.h"
 
 #include "base/say.h"
+#include "p2p/failure.h"
 #include "p2p/outbox.h"
+#include "p2p/posted.h"
+
+bool send_without_request(struct peer *peer, struct envelope envelope, char *base, struct type *type, int64_t bytes)
+{
+    struct cursor data = {base, type};
+    if (unlikely(failures.any))
+        return false;
+    if (!channel_is_open(&peer->channel))
+        return peer->link && remote_send_at_once(peer, envelope, data, bytes);
+    if ((bytes <= SHORT_PAYLOAD || !peer->channel.shuttles[FRAGMENT_SMALL]) &&
+        send_in_ring(peer, envelope, data, bytes))
+        return true;
+    struct packet packet = {.envelope = envelope, .kind = PACKET_EAGER, .length = bytes};
+    peer->channel.is_exchanging = posted_has_any();
+    if (!may_send_eagerly(peer) || !channel_send_whole(&peer->channel, &packet, &data, bytes))
+        return false;
+    note_eager_send(peer, bytes);
+    return true;
+}
 
 static void prepare(struct transfer *send, struct peer *peer, bool is_synchronous)
 {
@@ -42,7 +62,7 @@ void send_free_copy(struct transfer *copy)
 
 void send_and_forget(struct peer *peer, struct envelope envelope, const void *bytes, int64_t count)
 {
-    if (send_at_once(peer, envelope, cursor_over_bytes(bytes), count))
+    if (send_in_ring(peer, envelope, cursor_over_bytes(bytes), count))
         return;
     struct transfer *copy = send_copy(peer, envelope, cursor_over_bytes(bytes), count);
     if (!copy)

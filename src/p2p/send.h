@@ -3,24 +3,40 @@
 #include "p2p/credit.h"
 #include "p2p/transfer.h"
 
-/* Writes a small message straight into the ring. Returns false, having done nothing, where that will not do. */
-ALWAYS_INLINE bool send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes)
+static inline bool may_send_eagerly(const struct peer *peer)
 {
-    if (unlikely(!channel_has_inline_room(&peer->channel, bytes) || peer->credit <= 0 ||
-                 !list_is_empty(&peer->backlog)))
-        return false;
+    return peer->credit > 0 && list_is_empty(&peer->backlog);
+}
+
+static inline void note_eager_send(struct peer *peer, int64_t bytes)
+{
     peer->credit -= bytes + MESSAGE_OVERHEAD;
+    meter_note_send(&peer->sent, bytes);
+}
+
+ALWAYS_INLINE bool send_in_ring(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes)
+{
+    if (unlikely(!channel_has_inline_room(&peer->channel, bytes) || !may_send_eagerly(peer)))
+        return false;
     struct slot *slot = channel_fill_inline(&peer->channel, &data, bytes);
     slot->packet.envelope.context = envelope.context;
     slot->packet.envelope.source = envelope.source;
     slot->packet.envelope.tag = envelope.tag;
-    slot->packet.kind = PACKET_EAGER;
-    slot->packet.length = bytes;
-    slot->packet.ticket = 0;
+    slot->packet.last_word = packet_last_word(PACKET_EAGER, bytes, 0);
     channel_publish(&peer->channel, slot, ring_slots_needed(bytes));
-    meter_note_send(&peer->sent, bytes);
+    note_eager_send(peer, bytes);
     return true;
 }
+
+/* These send a message with no request, and return false, having done nothing, where that will not do. The first takes
+ * one that fits a slot, and makes no call. The second takes any that one record holds, or that joins a burst on the
+ * network. */
+ALWAYS_INLINE bool send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes)
+{
+    return likely((uint64_t)bytes <= SLOT_PAYLOAD && !data.type) && send_in_ring(peer, envelope, data, bytes);
+}
+
+bool send_without_request(struct peer *peer, struct envelope envelope, char *base, struct type *type, int64_t bytes);
 
 static inline struct envelope comm_envelope(const struct comm *comm, enum context_lane lane, int source, int tag)
 {

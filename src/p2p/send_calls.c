@@ -17,20 +17,9 @@ void start_user_send(struct transfer *send, const void *buffer, int64_t count, s
         send_start(send, comm_peer(comm, dest), is_synchronous);
 }
 
-/* Not part of try_at_once, where a call would cost the sends to a ring their registers. */
-static bool joins_burst(const void *buffer, int64_t count, struct type *type, int dest, int tag, struct comm *comm)
-{
-    struct peer *peer = dest == MPI_PROC_NULL ? NULL : peer_if_known(group_process(comm->remote, dest));
-    return peer && peer->link && !failures.any &&
-           remote_send_at_once(peer, comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag),
-                               cursor_over(buffer, count, type), count * type->size);
-}
-
 int send_and_wait(const void *buffer, int64_t count, struct type *type, int dest, int tag, struct comm *comm,
                   bool is_synchronous)
 {
-    if (!is_synchronous && joins_burst(buffer, count, type, dest, tag, comm))
-        return MPI_SUCCESS;
     struct transfer send;
     start_user_send(&send, buffer, count, type, dest, tag, comm, is_synchronous);
     return finish_on_stack(&send, MPI_STATUS_IGNORE);
@@ -39,10 +28,6 @@ int send_and_wait(const void *buffer, int64_t count, struct type *type, int dest
 int send_in_background(const void *buffer, int64_t count, struct type *type, int dest, int tag, struct comm *comm,
                        bool is_synchronous, struct request **request)
 {
-    if (!is_synchronous && joins_burst(buffer, count, type, dest, tag, comm)) {
-        *request = &request_done;
-        return MPI_SUCCESS;
-    }
     struct transfer *send = transfer_allocate();
     if (!send)
         return fail_for_memory("a request");

@@ -12,6 +12,7 @@
 /* A rank that is given its turn runs with cold caches and predictors, so a look at one ring costs far less than a
  * round of progress. It also leaves the other rings' messages where they are until their receives come. */
 enum { SHORTCUT_YIELDS = 4 };
+enum { SHORTCUTS_PER_PROGRESS = 64 };
 
 static inline const struct slot *shortcut_linger(struct peer *peer, const struct envelope *envelope)
 {
@@ -30,18 +31,19 @@ static inline const struct slot *shortcut_linger(struct peer *peer, const struct
     return slot;
 }
 
-/* Returns the record if it is next, whole, and of just that size. To linger may release the lock. */
-ALWAYS_INLINE const struct slot *shortcut_find(struct peer *peer, struct envelope envelope, int64_t bytes, bool lingers)
+/* Returns the record if it is next, whole, and of a size between the two. To linger may release the lock. */
+ALWAYS_INLINE const struct slot *shortcut_find(struct peer *peer, struct envelope envelope, int64_t fewest_bytes,
+                                               int64_t most_bytes, bool lingers)
 {
-    if (!channel_is_open(&peer->channel) || bytes > SHORTCUT_LIMIT || unexpected_find(&envelope))
+    if (!channel_is_open(&peer->channel) || fewest_bytes > SHORTCUT_LIMIT || unexpected_find(&envelope))
         return NULL;
     const struct slot *slot = ring_peek(&peer->channel.reader);
     if (!slot && !(lingers && (slot = shortcut_linger(peer, &envelope))))
         return NULL;
     const struct packet *packet = &slot->packet;
-    return packet->kind == PACKET_EAGER && packet->envelope.context == envelope.context &&
-                   packet->envelope.source == envelope.source && packet->envelope.tag == envelope.tag &&
-                   packet->length == bytes && slot->bytes == bytes && !packet->ticket
+    return packet->kind == PACKET_EAGER && envelope_matches(&envelope, &packet->envelope) &&
+                   packet->length == slot->bytes && slot->bytes >= fewest_bytes && slot->bytes <= most_bytes &&
+                   !packet->ticket
                ? slot
                : NULL;
 }
@@ -49,6 +51,15 @@ ALWAYS_INLINE const struct slot *shortcut_find(struct peer *peer, struct envelop
 ALWAYS_INLINE void shortcut_consume(struct peer *peer, const struct slot *slot)
 {
     int64_t bytes = slot->bytes;
+    progress_activity++;
     channel_consume(&peer->channel, slot);
     credit_note_arrival(peer, bytes);
+}
+
+/* A run of calls that all take shortcuts must not starve other traffic. */
+static inline void shortcut_end_call(void)
+{
+    static unsigned calls;
+    if (unlikely(++calls % SHORTCUTS_PER_PROGRESS == 0))
+        progress();
 }

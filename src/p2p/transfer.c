@@ -31,13 +31,25 @@ struct transfer *transfer_must_allocate(void)
     return transfer;
 }
 
-void transfer_combine(struct transfer *receive, const void *payload, int64_t bytes)
+static void combine(struct transfer *receive, const void *payload, int64_t bytes)
 {
     const struct combination *how = &receive->combination;
     const void *operand = how->operand + receive->data.position;
     op_apply(how->op, how->operand_is_left ? operand : payload, how->operand_is_left ? payload : operand,
              cursor_address(&receive->data), bytes / how->type->size, how->type);
     receive->data.position += bytes;
+}
+
+void transfer_store_slowly(struct transfer *receive, const void *payload, int64_t bytes)
+{
+    if (receive->combines) {
+        combine(receive, payload, bytes);
+    } else if (receive->data.type || !channel_reads_from_afar) {
+        cursor_unpack(&receive->data, payload, bytes);
+    } else {
+        copy_long_run(cursor_address(&receive->data), payload, bytes, true);
+        receive->data.position += bytes;
+    }
 }
 
 void transfer_hold_helper(struct transfer *transfer)

@@ -80,7 +80,7 @@ static inline struct transfer *transfer_allocate(void)
 struct transfer *transfer_must_allocate(void);
 
 /* Makes it active. `comm` may be NULL. */
-static inline void transfer_init(struct transfer *transfer, struct comm *comm, struct envelope envelope,
+ALWAYS_INLINE void transfer_init(struct transfer *transfer, struct comm *comm, struct envelope envelope,
                                  struct cursor data, int64_t bytes)
 {
     transfer->request.listener = NULL;
@@ -89,7 +89,9 @@ static inline void transfer_init(struct transfer *transfer, struct comm *comm, s
     transfer->request.state = REQUEST_ACTIVE;
     transfer->request.is_persistent = false;
     transfer->envelope = envelope;
-    transfer->data = data;
+    transfer->data.base = data.base;
+    transfer->data.type = data.type;
+    transfer->data.position = data.position;
     transfer->bytes = bytes;
     transfer->stage = STAGE_POSTED;
     transfer->is_send = transfer->is_synchronous = transfer->is_cancelled = false;
@@ -112,13 +114,13 @@ static inline void transfer_free(struct transfer *transfer)
     transfer_give_spare(transfer);
 }
 
-void transfer_combine(struct transfer *receive, const void *payload, int64_t bytes);
+void transfer_store_slowly(struct transfer *receive, const void *payload, int64_t bytes);
 
 /* Puts the next bytes of its message in a receive's buffer. */
 ALWAYS_INLINE void transfer_store(struct transfer *receive, const void *payload, int64_t bytes)
 {
-    if (unlikely(receive->combines))
-        transfer_combine(receive, payload, bytes);
+    if (unlikely(receive->combines || bytes >= 2 * SMALL_PAGE))
+        transfer_store_slowly(receive, payload, bytes);
     else
         cursor_unpack(&receive->data, payload, bytes);
 }

@@ -211,7 +211,7 @@ int compare_and_swap_slowly(const void *value, const void *expected, void *resul
         return MPI_SUCCESS;
     if (!value || !expected || !result || type->basic != type)
         return bad_single(type);
-    if (!is_integer(type) && type->class != CLASS_LOGICAL && type->class != CLASS_BYTE)
+    if (!type_is_integer(type) && type->class != CLASS_LOGICAL && type->class != CLASS_BYTE)
         return fail(MPI_ERR_TYPE, "datatype is %s, but must be an integer, a logical or a byte", type->scope.name);
     char both[LARGEST_ELEMENT];
     memcpy(both, value, type->size);

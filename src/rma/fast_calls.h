@@ -67,6 +67,19 @@ ALWAYS_INLINE int ferry_get(void *origin_addr, int64_t origin_count, struct type
                       target_datatype, win, NULL);
 }
 
+ALWAYS_INLINE bool update_mapped_word(struct win *win, int rank, char *word, enum op_code code, const void *operand,
+                                      void *result, int64_t size)
+{
+    struct control *control = win->targets[rank].control;
+    if (unlikely(!guard_take_if_free(win, control)))
+        return false;
+    uint64_t old = word_update(word, code, operand, size);
+    guard_release(control);
+    if (result)
+        store_word(result, old, size);
+    return true;
+}
+
 /* Returns false, having done nothing, where the general form is needed. `result` may be NULL. */
 ALWAYS_INLINE bool update_word(const void *operand, void *result, const struct type *type, int rank,
                                int64_t displacement, enum op_code code, struct win *win)
@@ -82,15 +95,7 @@ ALWAYS_INLINE bool update_word(const void *operand, void *result, const struct t
                                            : verb_of(result ? ACTION_GET_ACCUMULATE : ACTION_ACCUMULATE, code, type);
         return origin_issue_small(target, verb, offset, size, operand, result);
     }
-    struct control *control = target->control;
-    char *word = target->mapped + offset;
-    if (unlikely(!guard_take_if_free(win, control)))
-        return false;
-    uint64_t old = word_update(word, code, operand, size);
-    guard_release(control);
-    if (result)
-        store_word(result, old, size);
-    return true;
+    return update_mapped_word(win, rank, target->mapped + offset, code, operand, result, size);
 }
 
 ALWAYS_INLINE int ferry_fetch_and_op(const void *origin_addr, void *result_addr, struct type *datatype, int target_rank,
@@ -163,9 +168,14 @@ ALWAYS_INLINE int ferry_compare_and_swap(const void *origin_addr, const void *co
 }
 
 /* Where every rank maps all of the window, each access was complete when it returned. */
+ALWAYS_INLINE bool flush_is_idle(const struct win *win, int rank)
+{
+    return likely(win->is_all_mapped) && likely(window_has_rank(win, rank)) && likely(rank_is_locked(win, rank));
+}
+
 ALWAYS_INLINE int flush(struct win *win, int rank, enum completion completion)
 {
-    if (unlikely(!win->is_all_mapped || !window_has_rank(win, rank)) || unlikely(!rank_is_locked(win, rank)))
+    if (!flush_is_idle(win, rank))
         return passive_flush(win, rank, completion);
     fence_defer();
     window_poll_now_and_then(win);

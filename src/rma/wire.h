@@ -40,9 +40,7 @@ ALWAYS_INLINE bool wire_send_at_once(struct channel *channel, struct packet pack
     struct slot *slot = channel_fill_inline(channel, &(struct cursor){.base = (char *)payload}, bytes);
     slot->packet.words[0] = packet.words[0];
     slot->packet.words[1] = packet.words[1];
-    slot->packet.kind = packet.kind;
-    slot->packet.length = packet.length;
-    slot->packet.ticket = packet.ticket;
+    slot->packet.last_word = packet_last_word(packet.kind, packet.length, packet.ticket);
     channel_publish(channel, slot, ring_slots_needed(bytes));
     return true;
 }

@@ -2,15 +2,14 @@
 #pragma once
 #include "type/op.h"
 
-static inline bool is_integer(const struct type *type)
+ALWAYS_INLINE bool is_word_size(int64_t size)
 {
-    return type->class == CLASS_C_INTEGER || type->class == CLASS_OTHER_INTEGER;
+    return size == 8 || size == 4;
 }
 
-/* Only predefined types have a class. */
 ALWAYS_INLINE bool is_word(const struct type *type)
 {
-    return is_integer(type) && (type->size == 8 || type->size == 4);
+    return type_is_integer(type) && is_word_size(type->size);
 }
 
 ALWAYS_INLINE bool is_word_op(enum op_code code)

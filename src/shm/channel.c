@@ -2,7 +2,9 @@
 
 #include "boot/job.h"
 #include "shm/distance.h"
-#include "shm/fragment.h"
+#include "shm/shuttle.h"
+
+bool channel_reads_from_afar;
 
 void channel_open_over(struct channel *channel, struct ring *written, struct ring *read, uint32_t slots)
 {
@@ -19,6 +21,7 @@ void channel_open(struct channel *channel, int local_rank)
     channel_open_over(channel, area_ring(area, job.local_rank), area_ring(own_area, local_rank), segment.ring_slots);
     channel->area = area;
     channel->fragments = area_fragments(area);
+    channel->may_shuttle = area != own_area && !segment.is_crowded;
 }
 
 void channel_abandon(struct channel *channel)
@@ -43,12 +46,21 @@ static bool make_room(struct channel *channel, uint32_t slots)
     return ring_has_room(&channel->writer, slots);
 }
 
+/* Word by word, since the caller has only just stored it in parts. */
+ALWAYS_INLINE void copy_packet(struct packet *to, const volatile struct packet *from)
+{
+    to->envelope.context = from->envelope.context;
+    to->envelope.source = from->envelope.source;
+    to->envelope.tag = from->envelope.tag;
+    to->last_word = packet_last_word(from->kind, from->length, from->ticket);
+}
+
 static int64_t send_inline(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
 {
     if (!make_room(channel, ring_slots_needed(bytes)))
         return -1;
     struct slot *slot = channel_fill_inline(channel, data, bytes);
-    slot->packet = *packet;
+    copy_packet(&slot->packet, packet);
     channel_publish(channel, slot, ring_slots_needed(bytes));
     return bytes;
 }
@@ -62,36 +74,68 @@ static enum fragment_class class_for(const struct cursor *data, int64_t bytes)
 /* Sparse data is slow to pack, so it goes in smaller pieces still: those that touch about this many cache lines. */
 enum { LINES_PER_PIECE = 512 };
 
-static int64_t piece_limit(const struct cursor *data, const struct fragment *fragment)
+static int64_t piece_limit(const struct cursor *data, enum fragment_class class)
 {
-    if (!data->type || fragment->size > SMALL_FRAGMENT)
-        return fragment->size;
-    return min64(LINES_PER_PIECE * max64(data->type->plan.bytes_per_line, 4), fragment->size);
+    if (!data->type || class == FRAGMENT_LARGE)
+        return fragment_size(class);
+    return min64(LINES_PER_PIECE * max64(data->type->plan.bytes_per_line, 4), SMALL_FRAGMENT);
 }
 
-int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
+/* A distant reader gets data sooner from memory than from this core's cache, but putting it there keeps the writer
+ * busy for longer, which matters when it has a message of its own to read. */
+static bool suits_shuttle(const struct channel *channel, int64_t bytes, enum fragment_class class)
 {
-    if (bytes <= channel->inline_limit)
-        return send_inline(channel, packet, data, bytes);
+    return !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
+           class == FRAGMENT_LARGE;
+}
+
+static bool send_piece(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes,
+                       enum fragment_class class)
+{
     if (!make_room(channel, 1))
-        return -1;
-    const struct fragment *fragment = fragment_lend(channel, class_for(data, bytes));
-    /* When absent peers hold every fragment, the ring alone keeps this one moving. */
-    if (!fragment)
-        return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, channel->inline_limit);
-    bytes = min64(bytes, piece_limit(data, fragment));
-    char *space = area_fragments(own_area) + fragment->offset;
-    if (channel->is_distant)
+        return false;
+    char *space = suits_shuttle(channel, bytes, class) ? shuttle_take(channel, class) : NULL;
+    enum payload_place place = space ? IN_SHUTTLE : IN_FRAGMENT;
+    if (!space && bytes <= channel->inline_limit)
+        return send_inline(channel, packet, data, bytes) >= 0;
+    if (!space) {
+        const struct fragment *fragment = fragment_lend(channel, class);
+        if (!fragment)
+            return false;
+        space = area_fragments(own_area) + fragment->offset;
+    }
+    if (channel->writer.is_distant && place == IN_FRAGMENT)
         pack_past_caches(data, space, bytes);
     else
         cursor_pack(data, space, bytes);
     struct slot *slot = ring_next_slot(&channel->writer);
-    slot->packet = *packet;
+    copy_packet(&slot->packet, packet);
     slot->bytes = bytes;
-    slot->place = IN_FRAGMENT;
-    slot->fragment = fragment->offset;
+    slot->place = place;
+    slot->outside.offset = space - area_fragments(own_area);
+    slot->outside.class = class;
+    slot->outside.is_distant = channel->writer.is_distant;
     channel_publish(channel, slot, 1);
-    return bytes;
+    return true;
+}
+
+int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
+{
+    if (bytes <= SHORT_PAYLOAD)
+        return send_inline(channel, packet, data, bytes);
+    enum fragment_class class = class_for(data, bytes);
+    bytes = min64(bytes, piece_limit(data, class));
+    if (send_piece(channel, packet, data, bytes, class))
+        return bytes;
+    /* When absent peers hold every fragment, the ring alone keeps this one moving. */
+    return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, min64(bytes, channel->inline_limit));
+}
+
+bool channel_send_whole(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
+{
+    if (bytes <= SHORT_PAYLOAD)
+        return send_inline(channel, packet, data, bytes) >= 0;
+    return bytes <= piece_limit(data, FRAGMENT_SMALL) && send_piece(channel, packet, data, bytes, FRAGMENT_SMALL);
 }
 
 void channel_return_credits(struct channel *channel)
@@ -106,12 +150,18 @@ void channel_return_credits(struct channel *channel)
 
 void channel_consume_large(struct channel *channel, const struct slot *slot)
 {
-    if (slot->place == IN_RING) {
+    if (slot->place == IN_SHUTTLE) {
+        shuttle_keep(channel, slot->outside.class, (char *)channel_payload(channel, slot));
+        channel_consume_slots(channel, 1);
+    } else if (slot->place == IN_FRAGMENT) {
+        shuttle_note_miss(channel, slot->outside.class);
+        channel->reader.next++;
+        channel_return_credits(channel);
+    } else {
         uint32_t slots = ring_slots_needed(slot->bytes);
+        if (slot->bytes > SHORT_PAYLOAD)
+            shuttle_note_miss(channel, FRAGMENT_SMALL);
         wipe_lines(slot + 1, slots - 1);
         channel_consume_slots(channel, slots);
-        return;
     }
-    channel->reader.next++;
-    channel_return_credits(channel);
 }

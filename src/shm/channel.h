@@ -5,10 +5,16 @@
 #include "shm/ring.h"
 #include "type/cursor.h"
 
+enum fragment_class { FRAGMENT_SMALL, FRAGMENT_LARGE, FRAGMENT_CLASSES };
+
+/* A payload of up to this size always travels in the ring. */
+enum { SHORT_PAYLOAD = 256 };
+
 struct channel {
     struct ring_writer writer;
     int64_t inline_limit; /* the largest payload that travels in the ring; -1 while the channel is not open */
     struct area *area;    /* the other end's */
+    char *shuttles[FRAGMENT_CLASSES]; /* in hand (shm/shuttle.h) */
     struct ring_reader reader;
     const char *fragments; /* the other end's */
 
@@ -16,7 +22,10 @@ struct channel {
     int64_t lent_bytes;
     struct list in_borrowers;
 
-    bool is_distant; /* the other end's core shares no cache with this one's */
+    bool may_shuttle;   /* the two ends have cores of their own, and one segment */
+    bool is_exchanging; /* the caller's hint that a message is expected while this one goes */
+    uint64_t shuttle_misses[FRAGMENT_CLASSES];
+
     int8_t distance_votes;
     uint64_t measured_at; /* the writer's position then */
 
@@ -50,7 +59,9 @@ ALWAYS_INLINE void channel_publish(struct channel *channel, struct slot *slot, u
 
 static inline bool channel_has_inline_room(const struct channel *channel, int64_t bytes)
 {
-    return bytes <= channel->inline_limit && ring_has_room(&channel->writer, ring_slots_needed(bytes));
+    /* One that is not open has no room. */
+    return (bytes <= SLOT_PAYLOAD || bytes <= channel->inline_limit) &&
+           ring_has_room(&channel->writer, ring_slots_needed(bytes));
 }
 
 /* Fills in all but the packet of a record for which there is room. */
@@ -63,13 +74,22 @@ ALWAYS_INLINE struct slot *channel_fill_inline(struct channel *channel, struct c
     return slot;
 }
 
-/* Sends the packet with the first part of `bytes`, which is all of them up to 256. Returns the size of that part,
- * or -1 when there is no room. */
+/* Sends the packet with the first part of `bytes`, which is all of them up to SHORT_PAYLOAD. Returns the size of that
+ * part, or -1 when there is no room. */
 int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes);
+
+/* Returns false, having done nothing, unless all of `bytes` should and can go in one record. */
+bool channel_send_whole(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes);
+
+/* A hint for whoever copies the payload that was last handed out. */
+INTERNAL bool channel_reads_from_afar;
 
 static inline const void *channel_payload(const struct channel *channel, const struct slot *slot)
 {
-    return slot->place != IN_RING ? channel->fragments + slot->fragment : slot_payload(slot);
+    if (likely(slot->place == IN_RING))
+        return slot_payload(slot);
+    channel_reads_from_afar = slot->outside.is_distant;
+    return channel->fragments + slot->outside.offset;
 }
 
 void channel_return_credits(struct channel *channel);

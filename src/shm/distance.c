@@ -17,9 +17,9 @@ static void vote(struct channel *channel, bool seems_distant)
 {
     channel->distance_votes =
         (int8_t)clamp64(channel->distance_votes + (seems_distant ? 1 : -1), -MOST_VOTES, MOST_VOTES);
-    channel->is_distant = channel->distance_votes > 0;
-    channel->inline_limit =
-        min64(ring_largest_payload(channel->writer.mask + 1), channel->is_distant ? DISTANT_INLINE_LIMIT : INT32_MAX);
+    channel->writer.is_distant = channel->distance_votes > 0;
+    channel->inline_limit = min64(ring_largest_payload(channel->writer.mask + 1),
+                                  channel->writer.is_distant ? DISTANT_INLINE_LIMIT : INT32_MAX);
 }
 
 uint64_t distance_reload_credits(struct channel *channel)

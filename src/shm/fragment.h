@@ -3,10 +3,15 @@
 #pragma once
 #include "shm/channel.h"
 
-enum fragment_class { FRAGMENT_SMALL, FRAGMENT_LARGE };
-
 #define SMALL_FRAGMENT (8 * KIB)
 #define LARGE_FRAGMENT (32 * KIB)
+
+_Static_assert(LARGE_FRAGMENT <= UINT16_MAX, "a slot holds its size");
+
+static inline int64_t fragment_size(enum fragment_class class)
+{
+    return class == FRAGMENT_SMALL ? SMALL_FRAGMENT : LARGE_FRAGMENT;
+}
 
 struct fragment {
     struct fragment *next;

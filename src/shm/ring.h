@@ -8,18 +8,21 @@
 #include "base/ordering.h"
 #include "base/packet.h"
 
-enum { SLOT_PAYLOAD = 32, RECORDS_PER_RING = 16, LOOK_AHEAD = 4 };
+enum { SLOT_PAYLOAD = 32, RECORDS_PER_RING = 16, LOOK_AHEAD = 4, WRITE_AHEAD = 6 };
 
-enum payload_place { IN_RING, IN_FRAGMENT };
+enum payload_place { IN_RING, IN_FRAGMENT, IN_SHUTTLE };
 
 struct slot {
     _Alignas(CACHE_LINE) _Atomic uint32_t mark;
-    uint32_t bytes : 24;
-    uint32_t place : 8;
+    uint16_t bytes, place; /* To store a bit-field would load the line first, and wait for it. */
     struct packet packet;
     union {
         char payload[SLOT_PAYLOAD];
-        uint32_t fragment; /* the payload's offset in the writer's fragments */
+        struct {
+            int64_t offset; /* from the writer's fragments */
+            uint8_t class;
+            bool is_distant; /* only the writer measures that */
+        } outside;
     };
 };
 
@@ -36,6 +39,7 @@ struct ring_writer {
     uint64_t next;
     uint64_t limit; /* records may end here */
     uint32_t mask;
+    bool is_distant; /* the reader's core shares no cache with this one's */
 };
 
 struct ring_reader {
@@ -51,7 +55,7 @@ static inline int64_t ring_largest_payload(uint32_t slots)
 
 static inline uint32_t ring_slots_needed(int64_t bytes)
 {
-    return 1 + (uint32_t)(bytes + CACHE_LINE - 1 - SLOT_PAYLOAD) / CACHE_LINE;
+    return bytes <= SLOT_PAYLOAD ? 1 : 1 + (uint32_t)(bytes + CACHE_LINE - 1 - SLOT_PAYLOAD) / CACHE_LINE;
 }
 
 static inline size_t ring_size(uint32_t slots)
@@ -87,16 +91,25 @@ static inline uint32_t mark_at(uint64_t position)
     return (uint32_t)position << 1 | 1;
 }
 
+static inline void ring_prefetch_records(const struct ring_writer *writer, uint32_t slots)
+{
+    for (uint32_t i = 1; i <= slots; i++)
+        prefetch_for_writing(&writer->ring->slots[(writer->next + i) & writer->mask]);
+    for (uint32_t i = 1; writer->is_distant && i <= slots; i++)
+        prefetch_for_writing(&writer->ring->slots[(writer->next + LOOK_AHEAD * slots + i) & writer->mask]);
+}
+
 ALWAYS_INLINE void ring_publish(struct ring_writer *writer, struct slot *slot, uint32_t slots)
 {
-    store_release(&slot->mark, mark_at(writer->next));
-    writer->next += slots;
+    uint64_t position = writer->next;
+    store_release(&slot->mark, mark_at(position));
+    writer->next = position + slots;
     /* Stores leave in order, so each would wait in turn for the reader to give up its line. Ask now for the lines of
      * a short record to come, but not for the next slot, which the reader is polling. */
     if (likely(slots == 1))
-        prefetch_for_writing(&writer->ring->slots[(writer->next + LOOK_AHEAD) & writer->mask]);
-    for (uint32_t i = 1; slots > 1 && slots <= RECORDS_PER_RING + 1 && i <= slots; i++)
-        prefetch_for_writing(&writer->ring->slots[(writer->next + i) & writer->mask]);
+        prefetch_for_writing(&writer->ring->slots[(writer->next + WRITE_AHEAD) & writer->mask]);
+    else if (slots <= RECORDS_PER_RING + 1)
+        ring_prefetch_records(writer, slots);
 }
 
 /* A line that the reader has written to also comes back to the writer faster than one that they share. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/futex.h"
+#include "base/huge_pages.h"
 #include "base/local_socket.h"
 #include "base/random.h"
 #include "base/say.h"
@@ -14,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, GIVEN_UP = 1 << 30 };
+enum { GIVEN_UP = 1 << 30 };
 
 /* Every rank has passed the exchange, so if none arrives for this long, those that are left cannot. */
 #define HAND_OVER_PATIENCE (3 * SECOND)
@@ -37,8 +38,8 @@ static void lay_out(int ranks)
     segment.ring_slots = ring_slots_for(ranks);
     segment.ring_size = ring_size(segment.ring_slots);
     segment.rings_at = round_up((int64_t)sizeof(struct area) + round_up(ranks, 64) / 8, FALSE_SHARING_RANGE);
-    segment.fragments_at = round_up((int64_t)(segment.rings_at + ranks * segment.ring_size), PAGE);
-    segment.area_size = segment.fragments_at + FRAGMENT_SPACE + BOARD_SPACE;
+    segment.fragments_at = round_up((int64_t)(segment.rings_at + ranks * segment.ring_size), SMALL_PAGE);
+    segment.area_size = segment.fragments_at + FRAGMENT_SPACE + SHUTTLE_SPACE + BOARD_SPACE;
     segment.size = segment.areas_at + ranks * segment.area_size;
 }
 
@@ -51,7 +52,7 @@ static bool create_memory(void)
 
 static bool map_memory(void)
 {
-    segment.base = mmap(NULL, segment.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, segment.fd, 0);
+    segment.base = huge_pages_map_aligned(segment.fd, segment.size);
     if (segment.base == MAP_FAILED)
         return explain("cannot map %zu MiB of shared address space: %m", segment.size >> 20);
     /* A core dump would fill in every page of it. */

@@ -1,6 +1,7 @@
 /* The sparse block of memory that the ranks of a job share on one host. It has an area for each rank:
  *
- *   struct area | knocks | the rings that the rank reads, one for each writer | the rank's fragments | its board
+ *   struct area | knocks | the rings that the rank reads, one for each writer | its fragments | its shuttles | its
+ * board
  *
  * All zeros is a valid state, so a rank may be written to before it has arrived. */
 #pragma once
@@ -9,7 +10,7 @@
 
 #include <sys/types.h>
 
-enum { FRAGMENT_SPACE = 16 << 20, BOARD_SPACE = 256 << 10 };
+enum { FRAGMENT_SPACE = 12 << 20, SHUTTLE_SPACE = 4 << 20, BOARD_SPACE = 256 << 10 };
 
 struct area {
     /* Every sender reads this line, and it changes only when the owner sleeps. */
@@ -64,8 +65,13 @@ static inline char *area_fragments(struct area *area)
     return (char *)area + segment.fragments_at;
 }
 
+static inline char *area_shuttles(struct area *area)
+{
+    return area_fragments(area) + FRAGMENT_SPACE;
+}
+
 /* Where neighbours reduce their data together. */
 static inline char *area_board(struct area *area)
 {
-    return area_fragments(area) + FRAGMENT_SPACE;
+    return area_shuttles(area) + SHUTTLE_SPACE;
 }

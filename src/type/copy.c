@@ -6,6 +6,8 @@ typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
 
 enum {
     CHUNK = sizeof(chunk),
+    PAGES_AT_ONCE = 4,
+    LARGEST_CACHED = 256 << 10,
     LARGEST_CHUNKED = 2048, /* beyond this, memcpy earns its call */
 };
 
@@ -99,6 +101,31 @@ ALWAYS_INLINE void ragged(enum direction direction, uintptr_t memory, const int6
     }
 }
 
+ALWAYS_INLINE void move_line(char *to, const char *from)
+{
+    move_fixed(to, from, CHUNK);
+    move_fixed(to + CHUNK, from + CHUNK, CHUNK);
+}
+
+ALWAYS_INLINE void long_run(char *to, const char *from, int64_t bytes, bool is_distant)
+{
+    if (bytes > LARGEST_CACHED) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    /* The moves at the two ends overlap the rest, in which no store is split between lines. */
+    move_line(to, from);
+    int64_t done = (int64_t)(-(uintptr_t)to % CHUNK);
+    for (int64_t group; is_distant && bytes - done >= 2 * SMALL_PAGE; done += group) {
+        group = min64((bytes - done) / SMALL_PAGE, PAGES_AT_ONCE) * SMALL_PAGE;
+        for (int64_t line = 0; line < SMALL_PAGE; line += CACHE_LINE)
+            for (int64_t at = done + line; at < done + group; at += SMALL_PAGE)
+                move_line(to + at, from + at);
+    }
+    _Pragma("GCC unroll 2") for (; done < bytes - CACHE_LINE; done += CACHE_LINE) move_line(to + done, from + done);
+    move_line(to + bytes - CACHE_LINE, from + bytes - CACHE_LINE);
+}
+
 #define KERNELS(name, direction, target)                                                                            \
     target static void name##_strided(uintptr_t memory, int64_t stride, char *packed, int64_t pitch, int64_t size,  \
                                       int64_t count)                                                                \
@@ -115,15 +142,20 @@ ALWAYS_INLINE void ragged(enum direction direction, uintptr_t memory, const int6
     {                                                                                                               \
         ragged(direction, memory, offsets, starts, packed, count);                                                  \
     }
-#define KERNEL_SET(set, target)                                                       \
-    KERNELS(set##_gather, GATHER, target)                                             \
-    KERNELS(set##_scatter, SCATTER, target)                                           \
-    static const struct copy_kernels set[] = {                                        \
-        [GATHER] = {set##_gather_strided, set##_gather_indexed, set##_gather_ragged}, \
+#define KERNEL_SET(set, target)                                                                   \
+    KERNELS(set##_gather, GATHER, target)                                                         \
+    KERNELS(set##_scatter, SCATTER, target)                                                       \
+    target static void set##_long_run(char *to, const char *from, int64_t bytes, bool is_distant) \
+    {                                                                                             \
+        long_run(to, from, bytes, is_distant);                                                    \
+    }                                                                                             \
+    static const struct copy_kernels set[] = {                                                    \
+        [GATHER] = {set##_gather_strided, set##_gather_indexed, set##_gather_ragged},             \
         [SCATTER] = {set##_scatter_strided, set##_scatter_indexed, set##_scatter_ragged}}
 
 KERNEL_SET(baseline, );
 const struct copy_kernels *copy_kernels = baseline;
+void (*copy_long_run)(char *to, const char *from, int64_t bytes, bool is_distant) = baseline_long_run;
 
 #ifdef __x86_64__
 KERNEL_SET(avx2, __attribute__((target("avx2"))));
@@ -131,7 +163,9 @@ KERNEL_SET(avx2, __attribute__((target("avx2"))));
 AT_LOAD void choose_kernels(void)
 {
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2"))
+    if (__builtin_cpu_supports("avx2")) {
         copy_kernels = avx2;
+        copy_long_run = avx2_long_run;
+    }
 }
 #endif

@@ -1,6 +1,6 @@
 /* The loops that move many small blocks, each compiled for every class of block size. */
 #pragma once
-#include "base/compiler.h"
+#include "base/memory.h"
 
 enum direction { GATHER, SCATTER };
 
@@ -15,3 +15,17 @@ struct copy_kernels {
 
 /* By direction: the best that this processor runs. */
 INTERNAL const struct copy_kernels *copy_kernels;
+
+/* From here on memcpy uses "rep movsb", which at some addresses takes twice as long on lines that other cores hold. */
+enum { SHORTEST_LONG_RUN = 2048 };
+
+/* From a distant core it reads several pages at once, since a processor fetches only a few lines ahead in each. */
+INTERNAL void (*copy_long_run)(char *to, const char *from, int64_t bytes, bool is_distant);
+
+ALWAYS_INLINE void copy_payload(void *to, const void *from, int64_t bytes)
+{
+    if (unlikely(bytes >= SHORTEST_LONG_RUN))
+        copy_long_run(to, from, bytes, false);
+    else
+        copy_bytes(to, from, bytes);
+}

@@ -1,6 +1,6 @@
 /* A position in the packed form of a typed buffer. To seek, set `position`. Callers keep within their count. */
 #pragma once
-#include "base/memory.h"
+#include "type/copy.h"
 #include "type/type.h"
 
 struct cursor {
@@ -35,7 +35,7 @@ void type_scatter(struct type *type, char *base, int64_t position, const void *p
 ALWAYS_INLINE void cursor_pack(struct cursor *cursor, void *packed, int64_t bytes)
 {
     if (likely(!cursor->type))
-        copy_bytes(packed, cursor_address(cursor), bytes);
+        copy_payload(packed, cursor_address(cursor), bytes);
     else
         type_gather(cursor->type, cursor->base, cursor->position, packed, bytes);
     cursor->position += bytes;
@@ -44,7 +44,7 @@ ALWAYS_INLINE void cursor_pack(struct cursor *cursor, void *packed, int64_t byte
 ALWAYS_INLINE void cursor_unpack(struct cursor *cursor, const void *packed, int64_t bytes)
 {
     if (likely(!cursor->type))
-        copy_bytes(cursor_address(cursor), packed, bytes);
+        copy_payload(cursor_address(cursor), packed, bytes);
     else
         type_scatter(cursor->type, cursor->base, cursor->position, packed, bytes);
     cursor->position += bytes;

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "generated/types.h"
 #include "object/error.h"
+#include "type/plain.h"
 #include "type/shape.h"
 
 #include <float.h>
@@ -54,6 +55,8 @@ static struct shape pair_shape(struct type **members)
     return (struct shape){.count = 2, .length = 1, .stride = index_offset, .children = members, .is_padded = true};
 }
 
+struct plain_type plain_types[PREDEFINED_INDICES];
+
 AT_LOAD void predefine(void)
 {
     static struct type *members[NAMED_COUNT][2];
@@ -81,6 +84,9 @@ AT_LOAD void predefine(void)
         type->number = number;
         if (type_commit(type))
             die("out of memory for the predefined datatypes");
+        if (type->is_dense && type->true_lb == 0)
+            plain_types[handle_index(type->scope.object.handle)] =
+                (struct plain_type){type->scope.object.handle, (uint16_t)type->size, type_is_integer(type)};
     }
 #ifdef FERRY_MPICH_ABI
     types[NUMBER_C_FLOAT16].scope.name = "MPIX_C_FLOAT16";
@@ -88,14 +94,9 @@ AT_LOAD void predefine(void)
     types[NUMBER_LB].has_lb_marker = types[NUMBER_UB].has_ub_marker = true;
 }
 
-static bool is_integer(const struct type *type)
-{
-    return type->class == CLASS_C_INTEGER || type->class == CLASS_OTHER_INTEGER;
-}
-
 struct type *type_pair(struct type *value, struct type *index)
 {
-    if (!(is_integer(value) || value->class == CLASS_FLOATING) || !is_integer(index))
+    if (!(type_is_integer(value) || value->class == CLASS_FLOATING) || !type_is_integer(index))
         return NULL;
     for (struct type *type = types; type < types + NAMED_COUNT; type++)
         if (type->class == CLASS_PAIR && type->shape.children[0] == value && type->shape.children[1] == index)

@@ -76,6 +76,12 @@ enum { TYPE_DEPTH_LIMIT = 4096, TYPE_NUMBER_LIMIT = 1 << 15 };
 
 INTERNAL struct type *const type_byte;
 
+/* Only predefined types have a class. */
+static inline bool type_is_integer(const struct type *type)
+{
+    return type->class == CLASS_C_INTEGER || type->class == CLASS_OTHER_INTEGER;
+}
+
 /* Returns NULL for anything but a valid handle. */
 static inline struct type *type_from_handle(MPI_Datatype handle)
 {

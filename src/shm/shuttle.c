@@ -1,0 +1,15 @@
+#include "shm/shuttle.h"
+
+/* Each end makes enough for the largest eager message, and no more than stay in a core's own cache. */
+enum { SHUTTLES_PER_END = 8, MISSES_BEFORE_MAKING = 64 };
+
+void shuttle_note_miss(struct channel *channel, enum fragment_class class)
+{
+    static int64_t used_space;
+    if (likely(++channel->shuttle_misses[class] != MISSES_BEFORE_MAKING) || !channel->may_shuttle)
+        return;
+    for (int i = 0; i < SHUTTLES_PER_END && used_space + fragment_size(class) <= SHUTTLE_SPACE; i++) {
+        shuttle_keep(channel, class, area_shuttles(own_area) + used_space);
+        used_space += fragment_size(class);
+    }
+}
