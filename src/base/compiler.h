@@ -9,6 +9,7 @@
 
 #define COLD __attribute__((cold, noinline))
 #define NOINLINE __attribute__((noinline))
+#define FLATTENED __attribute__((flatten))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define EXPORT __attribute__((visibility("default")))
 #define AT_LOAD __attribute__((constructor)) static

@@ -45,8 +45,9 @@ static inline void list_append(struct list *head, struct list *node)
 /* Takes the node out, and leaves its own pointers stale. */
 static inline void list_unlink(struct list *node)
 {
-    node->previous->next = node->next;
-    node->next->previous = node->previous;
+    struct list *previous = node->previous, *next = node->next;
+    previous->next = next;
+    next->previous = previous;
 }
 
 static inline void list_remove(struct list *node)

@@ -1,6 +1,7 @@
 /* The commonest cases of the commonest calls (api/README.md). */
 #pragma once
 #include "p2p/calls.h"
+#include "p2p/shortcut.h"
 #include "type/plain.h"
 
 /* Returns NULL unless the handle is valid, the rank is in range, and nothing has failed. */
@@ -14,13 +15,14 @@ ALWAYS_INLINE bool express_send(const void *buf, int count, MPI_Datatype datatyp
 {
     int64_t bytes = (int64_t)count * plain_type_of(datatype).size;
     const struct comm *comm = comm_with_rank(handle, dest);
-    if (unlikely(!comm) || !is_small_buffer(buf, bytes, SLOT_PAYLOAD) || unlikely(tag < 0))
+    if (unlikely(!comm) || !is_small_buffer(buf, bytes, SHORTCUT_LIMIT) || unlikely(tag < 0))
         return false;
     static void *last_peers[64];
     struct peer *peer = predicted(peer_if_known(group_process(comm->remote, dest)),
                                   &last_peers[(unsigned)dest % ARRAY_LENGTH(last_peers)]);
-    return likely(peer) &&
-           send_in_ring(peer, comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag), cursor_over_bytes(buf), bytes);
+    struct envelope envelope = comm_envelope(comm, LANE_POINT_TO_POINT, comm->rank, tag);
+    return likely(peer) && (send_at_once(peer, envelope, cursor_over_bytes(buf), bytes) ||
+                            send_without_request(peer, envelope, (char *)buf, NULL, bytes));
 }
 
 ALWAYS_INLINE bool express_isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm handle,
@@ -39,15 +41,14 @@ ALWAYS_INLINE bool express_irecv(void *buf, int count, MPI_Datatype datatype, in
     struct comm *comm = comm_with_rank(handle, source);
     /* A transfer has a handle once it has been the user's. */
     if (unlikely(!comm) || !is_small_buffer(buf, bytes, EAGER_LIMIT) || unlikely(tag < 0) || unlikely(!request) ||
-        unlikely(!list_is_empty(&unexpected_arrivals)) || unlikely(!spare_transfers) ||
-        unlikely(!spare_transfers->request.object.handle))
+        unlikely(!spare_transfers) || unlikely(!spare_transfers->request.object.handle))
         return false;
     static void *last_comm;
     comm = predicted(comm, &last_comm);
     struct transfer *receive = transfer_take_spare();
     transfer_init(receive, comm, comm_envelope(comm, LANE_POINT_TO_POINT, source, tag), cursor_over_bytes(buf), bytes);
-    posted_add(receive);
     receive->request.object.holders = 1;
     *request = AS_HANDLE(MPI_Request, receive->request.object.handle);
+    receive_start(receive);
     return true;
 }

@@ -45,6 +45,20 @@ ALWAYS_INLINE struct list *bucket_of(const struct match_index *index, struct env
     return &index->buckets[((rest >> 32) + (rest >> 50) + (uint32_t)key.tag) & mask];
 }
 
+/* A large index is slow only because its buckets and entries are far apart. These fetch them ahead of a search. */
+ALWAYS_INLINE void match_index_prefetch_bucket(const struct match_index *index, struct envelope key)
+{
+    __builtin_prefetch(bucket_of(index, key));
+}
+
+ALWAYS_INLINE void match_index_prefetch_entry(const struct match_index *index, struct envelope key)
+{
+    const char *link = (const char *)bucket_of(index, key)->next;
+    __builtin_prefetch(link - CACHE_LINE / 2);
+    __builtin_prefetch(link + CACHE_LINE / 2);
+    __builtin_prefetch(link + 3 * CACHE_LINE / 2);
+}
+
 void match_index_grow(struct match_index *index, struct keying keying);
 
 ALWAYS_INLINE void match_index_add(struct match_index *index, struct list *link, struct keying keying)

@@ -2,7 +2,16 @@
 
 struct posted posted = {.recent = LIST_INIT(posted.recent)};
 
-static const struct keying keying = {offsetof(struct transfer, envelope) - offsetof(struct transfer, link), 0};
+/* Each receive that a message passes by has this many later ones indexed at once, if it is among many. */
+enum { INDEXED_PER_PASSED = 32, MANY_RECEIVES = 64, MOST_TO_INDEX = 1 << 18 };
+
+void posted_add_to_index(struct transfer *receive)
+{
+    receive->stage = STAGE_INDEXED;
+    receive->order = posted.next_order++;
+    posted.indexed_by_form[wildcards_in(&receive->envelope)]++;
+    match_index_add(&posted.index, &receive->link, POSTED_KEYING);
+}
 
 void posted_remove(struct transfer *receive)
 {
@@ -16,19 +25,11 @@ void posted_remove(struct transfer *receive)
 
 static struct transfer *take_indexed(const struct envelope *envelope)
 {
-    if (likely(posted.indexed_by_form[0] == posted.index.entry_count)) {
-        struct list *link = match_index_find(&posted.index, with_wildcards(envelope, 0), keying);
-        if (!link)
-            return NULL;
-        match_index_remove(&posted.index, link);
-        posted.indexed_by_form[0]--;
-        return container_of(link, struct transfer, link);
-    }
     struct transfer *oldest = NULL;
     for (int form = 0; form < WILDCARD_FORMS; form++) {
         if (posted.indexed_by_form[form] == 0)
             continue;
-        struct list *link = match_index_find(&posted.index, with_wildcards(envelope, form), keying);
+        struct list *link = match_index_find(&posted.index, with_wildcards(envelope, form), POSTED_KEYING);
         if (link && (!oldest || container_of(link, struct transfer, link)->order < oldest->order))
             oldest = container_of(link, struct transfer, link);
     }
@@ -43,10 +44,9 @@ struct transfer *posted_search(const struct envelope *envelope)
     while (!receive && !list_is_empty(&posted.recent) && !(receive = posted_take_oldest_recent(envelope))) {
         struct transfer *passed = list_first(&posted.recent, struct transfer, link);
         list_unlink(&passed->link);
-        passed->stage = STAGE_INDEXED;
-        passed->order = posted.next_order++;
-        posted.indexed_by_form[wildcards_in(&passed->envelope)]++;
-        match_index_add(&posted.index, &passed->link, keying);
+        posted_add_to_index(passed);
+        if (posted.index.entry_count > MANY_RECEIVES)
+            posted.receives_to_index = min64(posted.receives_to_index + INDEXED_PER_PASSED, MOST_TO_INDEX);
     }
     return receive;
 }

@@ -9,6 +9,7 @@ INTERNAL struct posted {
     struct match_index index;
     size_t indexed_by_form[WILDCARD_FORMS];
     uint64_t next_order;
+    int64_t receives_to_index; /* as they are posted */
 } posted;
 
 static inline bool envelope_matches(const struct envelope *pattern, const struct envelope *envelope)
@@ -22,9 +23,32 @@ static inline bool posted_has_any(void)
     return !list_is_empty(&posted.recent) || posted.index.entry_count > 0;
 }
 
+#define POSTED_KEYING ((struct keying){offsetof(struct transfer, envelope) - offsetof(struct transfer, link), 0})
+
+void posted_add_to_index(struct transfer *receive);
+
 static inline void posted_add(struct transfer *receive)
 {
-    list_append(&posted.recent, &receive->link);
+    /* Where messages come out of order, indexing now saves a walk over cold memory later. */
+    if (unlikely(posted.receives_to_index > 0) && list_is_empty(&posted.recent)) {
+        posted.receives_to_index--;
+        posted_add_to_index(receive);
+    } else {
+        list_append(&posted.recent, &receive->link);
+    }
+}
+
+/* For an index that has entries, and no wildcards. */
+ALWAYS_INLINE struct transfer *posted_find_exact(const struct envelope *envelope)
+{
+    struct list *link = match_index_find(&posted.index, with_wildcards(envelope, 0), POSTED_KEYING);
+    return link ? container_of(link, struct transfer, link) : NULL;
+}
+
+ALWAYS_INLINE void posted_remove_exact(struct transfer *receive)
+{
+    match_index_remove(&posted.index, &receive->link);
+    posted.indexed_by_form[0]--;
 }
 
 /* `visit` may remove the receive that it is given. */

@@ -10,7 +10,7 @@
 #include "p2p/wait.h"
 #include "shm/inbox.h"
 
-enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256 };
+enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256, FEW_RECEIVES = 64 };
 /* So that a rank that also sends turns to its pushes in time. */
 #define BYTES_PER_ROUND (32 * KIB)
 
@@ -53,14 +53,56 @@ static NOINLINE bool run_tasks(void)
     return has_moved;
 }
 
-/* Takes a burst of one-line messages that each fit the oldest receive, with the ring's state in registers. Returns
- * the record that it stopped at, or NULL. */
-static NOINLINE const struct slot *drain_burst(struct channel *channel, const struct slot *slot)
+ALWAYS_INLINE bool is_small_and_whole(const struct slot *slot)
 {
+    return slot->bytes <= SLOT_PAYLOAD && slot->packet.last_word == packet_last_word(PACKET_EAGER, slot->bytes, 0);
+}
+
+ALWAYS_INLINE bool take_if_oldest(struct peer *peer, const struct slot *slot)
+{
+    (void)peer;
+    struct transfer *receive = list_first(&posted.recent, struct transfer, link);
+    int64_t bytes = min64(slot->bytes, SLOT_PAYLOAD);
+    if (list_is_empty(&posted.recent) || !envelope_matches(&receive->envelope, &slot->packet.envelope) ||
+        bytes > receive->bytes)
+        return false;
+    list_unlink(&receive->link);
+    receive_whole(receive, &slot->packet.envelope, slot->payload, bytes);
+    return true;
+}
+
+/* While every posted receive is indexed, and none has a wildcard. */
+ALWAYS_INLINE bool take_by_index(struct peer *peer, const struct slot *slot)
+{
+    const struct envelope *envelope = &slot->packet.envelope;
+    int64_t bytes = min64(slot->bytes, SLOT_PAYLOAD);
+    if (posted.index.entry_count > FEW_RECEIVES) {
+        /* These slots may hold no records at all, which costs only a useless prefetch. */
+        match_index_prefetch_bucket(&posted.index, slot[2].packet.envelope);
+        match_index_prefetch_entry(&posted.index, slot[1].packet.envelope);
+    }
+    struct transfer *receive = posted.index.entry_count > 0 ? posted_find_exact(envelope) : NULL;
+    if (receive ? bytes > receive->bytes : context_is_retired(envelope->context))
+        return false;
+    if (!receive) {
+        unexpected_add_small(peer, &slot->packet, slot->payload, bytes, &slot[2].packet.envelope);
+        return true;
+    }
+    posted_remove_exact(receive);
+    receive_whole(receive, envelope, slot->payload, bytes);
+    return true;
+}
+
+/* Takes a burst of one-line messages, with the ring's state in registers, for as long as `take` does. Returns the
+ * record that it stopped at, or NULL. */
+ALWAYS_INLINE const struct slot *drain_burst(struct channel *channel, const struct slot *slot,
+                                             bool (*take)(struct peer *peer, const struct slot *slot))
+{
+    struct peer *peer = container_of(channel, struct peer, channel);
     struct ring_reader reader = channel->reader;
     uint64_t end = reader.next + reader.mask / 4;
     int64_t payload_bytes = 0;
-    while (slot && reader.next != end && receive_if_small_and_expected(&slot->packet, slot->payload, slot->bytes)) {
+    while (slot && reader.next != end && is_small_and_whole(slot) && take(peer, slot)) {
         payload_bytes += slot->bytes;
         reader.next++;
         /* The writer is ahead, so the line will not have to be taken away again. */
@@ -70,8 +112,15 @@ static NOINLINE const struct slot *drain_burst(struct channel *channel, const st
     int64_t count = (int64_t)(reader.next - channel->reader.next);
     progress_activity += count;
     channel_consume_slots(channel, count);
-    credit_note_arrival(container_of(channel, struct peer, channel), payload_bytes + (count - 1) * MESSAGE_OVERHEAD);
+    credit_note_arrival(peer, payload_bytes + (count - 1) * MESSAGE_OVERHEAD);
     return slot;
+}
+
+static NOINLINE const struct slot *drain_small_messages(struct channel *channel, const struct slot *slot)
+{
+    if (!list_is_empty(&posted.recent))
+        return posted.index.entry_count == 0 ? drain_burst(channel, slot, take_if_oldest) : slot;
+    return posted.indexed_by_form[0] == posted.index.entry_count ? drain_burst(channel, slot, take_by_index) : slot;
 }
 
 static NOINLINE void drain(struct channel *channel, const struct slot *slot)
@@ -89,8 +138,8 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
         allowance -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
         channel_consume(channel, slot);
         slot = !progress_has_satisfied && allowance > 0 ? ring_peek(&channel->reader) : NULL;
-        if (slot && slot->bytes <= SLOT_PAYLOAD && posted.index.entry_count == 0 && !list_is_empty(&posted.recent)) {
-            slot = drain_burst(channel, slot);
+        if (slot && is_small_and_whole(slot)) {
+            slot = drain_small_messages(channel, slot);
             allowance -= BYTES_PER_ROUND / 4;
         } else if (slot) {
             __builtin_prefetch(slot + LOOK_AHEAD);

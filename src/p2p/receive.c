@@ -50,11 +50,6 @@ static void discard(struct message *message)
 
 void receive_claim(struct transfer *receive, struct message *message)
 {
-    if (likely(!message->ticket && message->arrived == message->bytes && message->bytes <= receive->bytes)) {
-        receive_whole(receive, &message->envelope, message->payload, message->bytes);
-        message_free(message);
-        return;
-    }
     match(receive, message->peer, message->envelope, message->bytes);
     if (message->peer->error && (message->is_offer || message->arrived < message->bytes)) {
         transfer_fail(receive, message->peer->error, message->peer);

@@ -9,17 +9,15 @@
 void receive_claim(struct transfer *receive, struct message *message);
 
 /* Starts a transfer that transfer_init has set up. It may be complete on return. */
-static inline void receive_start(struct transfer *receive)
+ALWAYS_INLINE void receive_start(struct transfer *receive)
 {
     if (unlikely(failures.any) && failure_refuses_receive(receive))
         return;
-    struct message *message = unexpected_find(&receive->envelope);
-    if (likely(!message)) {
+    struct message *message;
+    if (likely(list_is_empty(&unexpected_arrivals)))
         posted_add(receive);
-        return;
-    }
-    unexpected_remove(message);
-    receive_claim(receive, message);
+    else if ((message = unexpected_deliver(receive)))
+        receive_claim(receive, message);
 }
 
 void receive_cancel(struct transfer *receive);
@@ -38,20 +36,6 @@ ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct envelope
     receive->message_bytes = bytes;
     transfer_store(receive, payload, bytes);
     transfer_complete(receive);
-}
-
-/* Returns false, having done nothing, unless the packet is a whole message of one slot for the oldest receive.
- * No receive may be indexed, and the caller accounts for the credit. */
-ALWAYS_INLINE bool receive_if_small_and_expected(const struct packet *packet, const void *payload, int64_t bytes)
-{
-    struct transfer *receive = list_first(&posted.recent, struct transfer, link);
-    if (packet->last_word != packet_last_word(PACKET_EAGER, bytes, 0) || bytes > SLOT_PAYLOAD ||
-        list_is_empty(&posted.recent) || !envelope_matches(&receive->envelope, &packet->envelope) ||
-        bytes > receive->bytes)
-        return false;
-    list_unlink(&receive->link);
-    receive_whole(receive, &packet->envelope, payload, bytes);
-    return true;
 }
 
 /* The handler of PACKET_EAGER. */

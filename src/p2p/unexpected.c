@@ -1,7 +1,7 @@
 #include "p2p/unexpected.h"
 
 #include "p2p/credit.h"
-#include "p2p/posted.h"
+#include "p2p/receive.h"
 
 _Static_assert(sizeof(struct message) <= MESSAGE_OVERHEAD, "credit must cover a message's record");
 
@@ -13,7 +13,7 @@ static struct match_index indexes[WILDCARD_FORMS];
 enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (16 - SMALLEST_BITS) };
 #define SPARE_BYTES_PER_CLASS (1 * MIB)
 
-enum { HEAD_MATCHES_TO_TRUST = 16 };
+enum { HEAD_MATCHES_TO_TRUST = 16, TAGS_AHEAD = 2 };
 static int head_matches = HEAD_MATCHES_TO_TRUST; /* searches in a row that the oldest message answered */
 
 static struct pool pools[SIZE_CLASSES];
@@ -90,6 +90,17 @@ struct message *unexpected_add(struct peer *peer, const struct packet *packet, i
     return message;
 }
 
+FLATTENED void unexpected_add_small(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes,
+                                    const struct envelope *coming)
+{
+    if (indexes[0].entry_count > 0)
+        match_index_prefetch_bucket(&indexes[0], *coming);
+    bytes = min64(bytes, 1 << SMALLEST_BITS);
+    struct message *message = unexpected_add(peer, packet, bytes);
+    copy_bytes(message->payload, payload, bytes);
+    message->arrived = bytes;
+}
+
 void message_free(struct message *message)
 {
     credit_note_kept(-kept_bytes(message));
@@ -115,6 +126,9 @@ ALWAYS_INLINE struct message *search_index(const struct envelope *pattern, int f
         message_at(unindexed)->indexed_forms |= 1 << form;
         match_index_add(&indexes[form], link_of(message_at(unindexed), form), keying);
     }
+    /* Receives are often posted in the order of their tags. */
+    struct envelope later = {pattern->context, pattern->source, (int32_t)((uint32_t)pattern->tag + TAGS_AHEAD)};
+    match_index_prefetch_entry(&indexes[form], with_wildcards(&later, form));
     struct list *link = match_index_find(&indexes[form], with_wildcards(pattern, form), keying);
     return link ? (struct message *)((char *)link - link_offset(form)) : NULL;
 }
@@ -129,6 +143,21 @@ struct message *unexpected_search(const struct envelope *pattern)
     int form = wildcards_in(pattern);
     head_matches = form == 0 ? 0 : head_matches;
     return form == 0 ? search_index(pattern, 0) : search_index(pattern, form);
+}
+
+FLATTENED struct message *unexpected_deliver(struct transfer *receive)
+{
+    struct message *message = unexpected_search(&receive->envelope);
+    if (!message) {
+        posted_add(receive);
+        return NULL;
+    }
+    unexpected_remove(message);
+    if (unlikely(message->ticket || message->arrived != message->bytes || message->bytes > receive->bytes))
+        return message;
+    receive_whole(receive, &message->envelope, message->payload, message->bytes);
+    message_free(message);
+    return NULL;
 }
 
 void context_retire(uint64_t context)

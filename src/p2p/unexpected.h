@@ -28,6 +28,15 @@ INTERNAL struct list unexpected_arrivals;
 /* Lists a new message, with room for `payload_bytes`. */
 struct message *unexpected_add(struct peer *peer, const struct packet *packet, int64_t payload_bytes);
 
+/* The same with its whole payload, which fits a slot. `coming` is a guess at a later message's envelope. */
+void unexpected_add_small(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes,
+                          const struct envelope *coming);
+
+/* Gives a receive the oldest message that matches, or else posts it. The list must not be empty. Returns NULL, or a
+ * message that it has taken out, and that needs more than a copy. */
+struct transfer;
+struct message *unexpected_deliver(struct transfer *receive);
+
 struct message *unexpected_search(const struct envelope *pattern);
 
 /* Returns the oldest message that matches, or NULL. */
