@@ -54,9 +54,8 @@ ALWAYS_INLINE void match_index_prefetch_bucket(const struct match_index *index, 
 ALWAYS_INLINE void match_index_prefetch_entry(const struct match_index *index, struct envelope key)
 {
     const char *link = (const char *)bucket_of(index, key)->next;
-    __builtin_prefetch(link - CACHE_LINE / 2);
-    __builtin_prefetch(link + CACHE_LINE / 2);
-    __builtin_prefetch(link + 3 * CACHE_LINE / 2);
+    __builtin_prefetch(link);
+    __builtin_prefetch(link + CACHE_LINE);
 }
 
 void match_index_grow(struct match_index *index, struct keying keying);

@@ -8,7 +8,7 @@
 #define STRETCH (8 * MIB)
 /* Trials come so seldom that they cost about this fraction of the time. */
 #define TRIAL_SHARE 0.01
-enum { SHORTEST_PAUSE = 4, LONGEST_PAUSE = 128 };
+enum { SHORTEST_PAUSE = 4, LONGEST_PAUSE = 256 };
 
 /* A route also costs time after the transfer, in a send that it held up or in cache misses. So the time since the last
  * message counts, up to this many times the transfer's own. */
@@ -21,6 +21,28 @@ static bool is_under_valgrind(void)
     return preloaded && strstr(preloaded, "vgpreload");
 }
 
+/* A sudden change means that the cores have moved. */
+static void consider_trial(struct route_chooser *chooser, double cost)
+{
+    chooser->is_on_trial =
+        !is_under_valgrind() && (--chooser->stretches_to_trial <= 0 ||
+                                 (cost > 1.5 * chooser->best_cost && chooser->stretches_to_trial % 8 == 0));
+    chooser->best_cost = cost;
+}
+
+/* One bad trial may have been an accident, so the pauses grow only step by step. */
+static void judge_trial(struct route_chooser *chooser, double cost)
+{
+    double loss = 2 * (cost / chooser->best_cost - 1);
+    int longest = (int)clamp64(2L * chooser->pause, SHORTEST_PAUSE, LONGEST_PAUSE);
+    chooser->pause = chooser->stretches_to_trial = (int)clamp64((int64_t)(loss / TRIAL_SHARE), SHORTEST_PAUSE, longest);
+    chooser->is_on_trial = false;
+    if (cost < chooser->best_cost) {
+        chooser->best = !chooser->best;
+        chooser->best_cost = cost;
+    }
+}
+
 void route_note(struct route_chooser *chooser, enum route route, int64_t start, int64_t bytes)
 {
     int64_t now = clock_now(), elapsed = min64(now - chooser->last_finish, LONGEST_PERIOD * (now - start));
@@ -31,23 +53,9 @@ void route_note(struct route_chooser *chooser, enum route route, int64_t start, 
     chooser->bytes += bytes;
     if (chooser->bytes < STRETCH)
         return;
-    double cost = (double)chooser->nanoseconds / (double)chooser->bytes, ratio = cost / chooser->best_cost;
+    double cost = (double)chooser->nanoseconds / (double)chooser->bytes;
     chooser->nanoseconds = chooser->bytes = 0;
-    if (!chooser->is_on_trial) {
-        /* The first stretch pays for page faults. A sudden change means that the cores have moved. */
-        chooser->is_on_trial =
-            chooser->best_cost > 0 && !is_under_valgrind() &&
-            (--chooser->stretches_to_trial <= 0 || (ratio > 1.5 && chooser->stretches_to_trial % 8 == 0));
-        chooser->best_cost = cost;
-        return;
-    }
-    chooser->is_on_trial = false;
-    /* One bad trial may have been an accident, so the pauses grow only step by step. */
-    int longest = (int)clamp64(2 * chooser->pause, SHORTEST_PAUSE, LONGEST_PAUSE);
-    chooser->pause = (int)clamp64((int64_t)((ratio - 1) / TRIAL_SHARE), SHORTEST_PAUSE, longest);
-    chooser->stretches_to_trial = chooser->pause;
-    if (ratio < 1) {
-        chooser->best = !chooser->best;
-        chooser->best_cost = cost;
-    }
+    if (chooser->is_warm)
+        (chooser->is_on_trial ? judge_trial : consider_trial)(chooser, cost);
+    chooser->is_warm = route == route_now(chooser);
 }

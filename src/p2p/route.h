@@ -9,6 +9,7 @@ enum route { THROUGH_FRAGMENTS, HALF_EACH };
 struct route_chooser {
     enum route best;
     bool is_on_trial;
+    bool is_warm; /* A route's first stretch pays for page faults and for moving lines between caches. */
     int pause, stretches_to_trial;
     double best_cost;           /* nanoseconds for a byte, in the last stretch */
     int64_t bytes, nanoseconds; /* of this stretch */

@@ -13,7 +13,7 @@ static struct match_index indexes[WILDCARD_FORMS];
 enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (16 - SMALLEST_BITS) };
 #define SPARE_BYTES_PER_CLASS (1 * MIB)
 
-enum { HEAD_MATCHES_TO_TRUST = 16, TAGS_AHEAD = 2 };
+enum { HEAD_MATCHES_TO_TRUST = 16, TAGS_AHEAD = 3 };
 static int head_matches = HEAD_MATCHES_TO_TRUST; /* searches in a row that the oldest message answered */
 
 static struct pool pools[SIZE_CLASSES];
