@@ -7,6 +7,10 @@
 #include "p2p/completion.h"
 #include "p2p/progress.h"
 
+/* Messages are kept elsewhere, so any charge would do. The standard ABI's would refuse buffers sized for MPICH. */
+enum { ENTRY_CHARGE = 96 };
+_Static_assert(ENTRY_CHARGE <= MPI_BSEND_OVERHEAD, "a buffer that the standard calls large enough must be");
+
 struct send_buffer {
     void *address;
     int64_t size, used;
@@ -37,7 +41,7 @@ static void complete_flushes(struct send_buffer *buffer)
 static bool retire(struct task *task)
 {
     struct entry *entry = container_of(task, struct entry, task);
-    entry->buffer->used -= entry->send->bytes + MPI_BSEND_OVERHEAD;
+    entry->buffer->used -= entry->send->bytes + ENTRY_CHARGE;
     list_unlink(&entry->link);
     complete_flushes(entry->buffer);
     send_free_copy(entry->send);
@@ -52,7 +56,7 @@ static void on_sent(struct listener *listener)
 
 static bool has_room(const struct send_buffer *buffer, int64_t bytes)
 {
-    return buffer->address == MPI_BUFFER_AUTOMATIC || bytes + MPI_BSEND_OVERHEAD <= buffer->size - buffer->used;
+    return buffer->address == MPI_BUFFER_AUTOMATIC || bytes + ENTRY_CHARGE <= buffer->size - buffer->used;
 }
 
 static struct send_buffer *buffer_for(const struct comm *comm)
@@ -78,7 +82,7 @@ int ferry_bsend(const void *buf, int64_t count, struct type *datatype, int dest,
         return fail(MPI_ERR_BUFFER,
                     "the message needs %" PRId64 " bytes of the attached buffer, and %" PRId64 " of its %" PRId64
                     " are free",
-                    bytes + MPI_BSEND_OVERHEAD, buffer->size - buffer->used, buffer->size);
+                    bytes + ENTRY_CHARGE, buffer->size - buffer->used, buffer->size);
     struct peer *peer = comm_peer(comm, dest);
     if (peer->error)
         return failure_explain(peer->error, comm, peer);
@@ -90,7 +94,7 @@ int ferry_bsend(const void *buf, int64_t count, struct type *datatype, int dest,
         return fail_for_memory("a copy of the message");
     struct entry *entry = must_allocate(sizeof *entry);
     *entry = (struct entry){.buffer = buffer, .send = send, .listener.on_done = on_sent, .task.run = retire};
-    buffer->used += bytes + MPI_BSEND_OVERHEAD;
+    buffer->used += bytes + ENTRY_CHARGE;
     list_append(&buffer->entries, &entry->link);
     request_listen(&send->request, &entry->listener);
     send_start(send, peer, false);

@@ -105,7 +105,7 @@ static void full_buffer_and_flush(void)
     CHECK_ERROR(MPI_Bsend(data, 1, MPI_BYTE, rank, 0, WORLD), MPI_ERR_BUFFER, "no buffer");
     MPI_Buffer_attach(space, sizeof space);
     CHECK_EQUAL(MPI_Bsend(data, BYTES, MPI_BYTE, rank, 0, WORLD), MPI_SUCCESS);
-    CHECK_ERROR(MPI_Bsend(data, 1, MPI_BYTE, rank, 0, WORLD), MPI_ERR_BUFFER, "are free");
+    CHECK_ERROR(MPI_Bsend(data, MPI_BSEND_OVERHEAD, MPI_BYTE, rank, 0, WORLD), MPI_ERR_BUFFER, "are free");
     MPI_Buffer_iflush(&flush);
     MPI_Test(&flush, &flag, MPI_STATUS_IGNORE);
     CHECK(!flag);
