@@ -31,6 +31,16 @@ static struct scope *scope_for_stray_errors(void)
     return comm_self->scope.has_chosen_errhandler ? &comm_self->scope : &comm_world->scope;
 }
 
+/* MPICH treats the error of an object that was never given a handler as a stray one. Its programs may count on that. */
+static bool takes_own_errors(const struct scope *scope)
+{
+#ifdef FERRY_MPICH_ABI
+    return scope && (scope->errhandler || scope->kind == KIND_SESSION);
+#else
+    return scope != NULL;
+#endif
+}
+
 static uint32_t null_handle(enum kind kind)
 {
     const uint32_t handles[KIND_COUNT] = {[KIND_COMM] = HANDLE_BITS(MPI_COMM_NULL),
@@ -78,7 +88,9 @@ int error_raise(struct scope *scope, int error)
 {
     struct scope *blamed = this_thread.blamed;
     this_thread.blamed = NULL;
-    scope = blamed ? blamed : scope ? scope : scope_for_stray_errors();
+    scope = blamed ? blamed : scope;
+    if (!takes_own_errors(scope))
+        scope = scope_for_stray_errors();
     const struct errhandler *handler = handler_of(scope);
     if (!object_is_predefined(handler))
         error = call_user_handler(scope, *handler, error);

@@ -78,5 +78,36 @@ static void nonblocking_collectives_keep_their_own_order(void)
     CHECK(sum == 3 && product == 2);
 }
 
-TEST_MAIN(nonblocking_collectives_keep_their_own_order, mpich_programs_get_the_types_that_they_know,
-          no_data_needs_no_datatype, each_delete_callback_may_free_the_keyval, statuses_of_several_requests_say_success)
+static void a_buffer_that_was_sized_for_mpich_will_do(void)
+{
+    enum { BYTES = 40, MPICH_OVERHEAD = 96 };
+    char space[BYTES + MPICH_OVERHEAD];
+    unsigned char *data = patterned(BYTES, rank);
+    MPI_Buffer_attach(space, sizeof space);
+    CHECK_EQUAL(MPI_Bsend(data, BYTES, MPI_BYTE, !rank, 0, WORLD), MPI_SUCCESS);
+    MPI_Recv(data, BYTES, MPI_BYTE, !rank, 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK(has_pattern(data, BYTES, !rank));
+    MPI_Buffer_detach(&(void *){0}, &(int){0});
+    free(data);
+}
+
+/* It must run before MPI_COMM_WORLD has a handler to pass on. */
+static void mpich_programs_catch_errors_with_the_handler_of_the_world(void)
+{
+#ifdef FERRY_MPICH_ABI
+    MPI_Comm comm;
+    MPI_Win window;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Win_create(NULL, 0, 1, MPI_INFO_NULL, WORLD, &window);
+    CHECK_ERROR(MPI_Comm_split(comm, 0, 0, NULL), MPI_ERR_ARG, "newcomm");
+    CHECK_ERROR(MPI_Win_set_attr(window, MPI_KEYVAL_INVALID, NULL), MPI_ERR_KEYVAL, "keyval");
+    MPI_Win_free(&window);
+    MPI_Comm_free(&comm);
+#endif
+}
+
+TEST_MAIN(mpich_programs_catch_errors_with_the_handler_of_the_world, nonblocking_collectives_keep_their_own_order,
+          mpich_programs_get_the_types_that_they_know, no_data_needs_no_datatype,
+          each_delete_callback_may_free_the_keyval, statuses_of_several_requests_say_success,
+          a_buffer_that_was_sized_for_mpich_will_do)
