@@ -236,6 +236,8 @@ static enum rail_health health(struct path *path)
     if (getsockopt(tcp_path_of(path)->watch.fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) != 0 ||
         info.tcpi_state != TCP_ESTABLISHED)
         return HOST_IS_SILENT;
+    if (path->state == PATH_DIALING && !tcp_vet_listener(tcp_path_of(path)))
+        return HOST_IS_SILENT;
     uint32_t slack = 20 + 2 * info.tcpi_rtt / 1000, since_ack = info.tcpi_last_ack_recv; /* in milliseconds */
     bool is_retry_unanswered = since_ack > info.tcpi_last_data_sent && info.tcpi_last_data_sent > slack;
     if (info.tcpi_retransmits > 0 && (is_retry_unanswered || since_ack > info.tcpi_rto / 1000 + slack))

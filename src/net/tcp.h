@@ -17,6 +17,8 @@ struct tcp_path {
     /* Dialling. */
     bool has_said_hello; /* on this connection, which this end therefore dialled */
     struct welcome expected;
+    bool is_vetting; /* this attempt hears only a listener of Ferry's */
+    bool is_doubted; /* such an attempt has failed since the path was last up */
 
     /* The frame that the socket has taken only part of. */
     struct frame_header out_header;
@@ -46,5 +48,7 @@ bool tcp_open(struct card *own);
 void tcp_close(void);
 void tcp_add_paths(struct link *link, const struct card *theirs);
 void tcp_dial(struct path *path);
+/* For a path that dials, and has been accepted: whether that may be by the peer, busy or stopped, and no stranger. */
+bool tcp_vet_listener(struct tcp_path *tcp);
 /* Closes the connections that have taken too long to prove themselves. Returns when to call again. */
 int64_t tcp_expire_strangers(int64_t now);

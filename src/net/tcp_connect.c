@@ -16,8 +16,14 @@
 
 /* A rank that is turned away for being slow dials again. */
 #define STRANGER_TIME (5 * SECOND)
+#define SILENCE_BEFORE_VETTING SECOND
 
 enum { SPARE_STRANGERS = 32, ACCEPTS_PER_ROUND = 16 };
+
+/* A stopped rank is as silent as another program that has taken its port, so its kernel has to speak for it. Ferry's
+ * listeners send with the highest hop limit, and systems start at 64 or 128. A dialler that has heard nothing drops
+ * what comes with less (as in RFC 5082), and to its keep-alives a stranger is then a host that has vanished. */
+enum { LISTENER_HOPS = 255, FEWEST_HOPS_LEFT = 129 };
 
 /* A connection that has yet to prove itself. */
 struct stranger {
@@ -142,6 +148,30 @@ static bool prefers_own(struct tcp_path *tcp)
     return true;
 }
 
+static void set_vetting(struct tcp_path *tcp, bool is_vetting)
+{
+    tcp->is_vetting = is_vetting;
+    set_option(tcp->watch.fd, IPPROTO_IP, IP_MINTTL, is_vetting ? FEWEST_HOPS_LEFT : 0);
+    set_option(tcp->watch.fd, IPPROTO_IPV6, IPV6_MINHOPCOUNT, is_vetting ? FEWEST_HOPS_LEFT : 0);
+}
+
+bool tcp_vet_listener(struct tcp_path *tcp)
+{
+    if (tcp->is_doubted)
+        return tcp->is_vetting;
+    if (!tcp->is_vetting && clock_now() - tcp->path.dial_at >= SILENCE_BEFORE_VETTING)
+        set_vetting(tcp, true);
+    return true;
+}
+
+static void start_proven(struct tcp_path *tcp)
+{
+    if (tcp->is_vetting)
+        set_vetting(tcp, false);
+    tcp->is_doubted = false;
+    tcp_start(tcp);
+}
+
 static void judge(struct stranger *stranger)
 {
     struct welcome welcome;
@@ -158,7 +188,7 @@ static void judge(struct stranger *stranger)
     tcp->has_said_hello = false;
     if (!watch_add(&tcp->watch, EPOLLIN))
         die("cannot watch a connection: %m");
-    tcp_start(tcp);
+    start_proven(tcp);
 }
 
 static void on_stranger_ready(struct watch *watch, uint32_t events)
@@ -215,6 +245,8 @@ static int listen_at(struct ip_address *address)
     socklen_t length = address_for_socket(address, &where);
     int fd = make_socket(where.any.sa_family);
     set_option(fd, SOL_SOCKET, SO_REUSEADDR, address->port != 0);
+    set_option(fd, IPPROTO_IP, IP_TTL, LISTENER_HOPS);
+    set_option(fd, IPPROTO_IPV6, IPV6_UNICAST_HOPS, LISTENER_HOPS);
     if (fd >= 0 && bind(fd, &where.any, length) == 0 && listen(fd, SOMAXCONN) == 0 &&
         getsockname(fd, &where.any, &length) == 0) {
         address->port = ntohs(where.v4.sin_port);
@@ -325,7 +357,7 @@ static void take_welcome(struct tcp_path *tcp)
         return;
     await(tcp, 1);
     if (handshake_is_welcome(&welcome, &tcp->expected))
-        tcp_start(tcp);
+        start_proven(tcp);
     else
         path_on_down(&tcp->path, "what listens there does not hold the secret", false);
 }
@@ -349,6 +381,10 @@ void tcp_dial(struct path *path)
     int fd = make_socket(there.any.sa_family);
     tcp->watch = (struct watch){fd, on_dial_ready};
     tcp->has_said_hello = false;
+    tcp->is_doubted |= tcp->is_vetting;
+    /* Every other attempt hears all, since a refusal comes with the usual hop limit, and a proxy changes it. */
+    if (tcp->is_doubted)
+        set_vetting(tcp, !tcp->is_vetting);
     set_option(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, true);
     await(tcp, sizeof(struct challenge));
     if (fd >= 0 && (path->class != PATH_DIRECT || bind(fd, &here.any, here_length) == 0) &&
