@@ -37,6 +37,16 @@ void link_check_by(struct link *link, int64_t time)
         host->handlers.on_duty(true);
 }
 
+/* A TCP connection has keep-alives, and a fabric has none. */
+void link_watch(struct link *link)
+{
+    struct path *path = link->first_path;
+    if (link->state == LINK_UNUSED)
+        paths_open(link, 0);
+    else if (path && path->class == PATH_FABRIC && path->probes == 0)
+        path_doubt(path);
+}
+
 /* The link stays on the lists of its host, which drop it when they are next walked. */
 void link_end(struct link *link)
 {

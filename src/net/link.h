@@ -97,6 +97,9 @@ struct link {
 void link_host_init(struct link_host *host);
 struct link *link_create(struct link_host *host);
 
+/* Has the link fail if the other host vanishes, even while nothing is sent. To be called again now and then. */
+void link_watch(struct link *link);
+
 /* Hangs up, and drops all that is queued or sent later. It is safe in a handler. */
 void link_end(struct link *link);
 void link_say_goodbye(struct link *link);

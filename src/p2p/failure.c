@@ -77,22 +77,21 @@ void transfer_fail(struct transfer *transfer, int error, struct peer *peer)
     transfer_complete(transfer);
 }
 
-/* Ferry's own transfers hold no reference to their communicator. Returns NULL for a context that is none's. */
-static struct comm *comm_of(const struct transfer *transfer)
+struct comm *transfer_comm(const struct transfer *transfer)
 {
     return transfer->request.comm ? transfer->request.comm : comm_by_context(transfer->envelope.context);
 }
 
 static int lane_failure(const struct transfer *transfer)
 {
-    struct comm *comm = comm_of(transfer);
+    struct comm *comm = transfer_comm(transfer);
     int error = comm ? comm_failure_slowly(comm) : MPI_SUCCESS;
     return context_is_collective(transfer->envelope.context) || error == MPIX_ERR_REVOKED ? error : MPI_SUCCESS;
 }
 
 static struct peer *failed_source(const struct transfer *receive)
 {
-    const struct comm *comm = comm_of(receive);
+    const struct comm *comm = transfer_comm(receive);
     int source = receive->envelope.source;
     if (!comm || context_is_collective(receive->envelope.context) || source < 0 || source >= comm->remote->size)
         return NULL;

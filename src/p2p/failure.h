@@ -58,6 +58,9 @@ static inline int comm_failure(struct comm *comm)
  * that failed. `comm` may be NULL too. */
 COLD int failure_explain(int error, struct comm *comm, const struct peer *peer);
 
+/* Ferry's own transfers hold no reference to their communicator. Returns NULL for a context that is none's. */
+struct comm *transfer_comm(const struct transfer *transfer);
+
 /* For a transfer that is being started while `failures.any`. These return true if they have ended it with an error. */
 bool failure_refuses_send(struct transfer *send);
 bool failure_refuses_receive(struct transfer *receive);

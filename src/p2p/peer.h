@@ -28,6 +28,7 @@ struct peer {
     struct list pulls; /* rendezvous receives whose data this process could read for itself */
     struct list in_pulling;
     int64_t silent_since;
+    int64_t awaited_at; /* when p2p/vigil.h last found this process waiting for it */
     struct route_chooser routes;
 
     int process;

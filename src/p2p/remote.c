@@ -197,6 +197,12 @@ bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cur
     return true;
 }
 
+void remote_watch(struct peer *peer)
+{
+    if (peer->link || find_link(peer))
+        link_watch(peer->link);
+}
+
 bool remote_is_gone(const struct peer *peer)
 {
     const struct link *link = net_link_if_known(peer->process);

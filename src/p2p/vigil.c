@@ -1,15 +1,25 @@
 #include "p2p/vigil.h"
 
 #include "base/clock.h"
+#include "base/settings.h"
 #include "boot/job.h"
+#include "net/net.h"
 #include "p2p/failure.h"
+#include "p2p/posted.h"
+#include "p2p/progress.h"
 
 #include <errno.h>
 #include <signal.h>
 
 /* A little under the longest sleep, so that each waking counts. */
 #define PERIOD (900 * MILLISECOND)
-enum { ALL_WATCHED_UP_TO = 128 };
+enum { ALL_WATCHED_UP_TO = 128, SWEEPS_PER_TIMEOUT = 20 };
+
+/* A look at whom this process waits for. */
+struct sweep {
+    int64_t at, previous_at;
+    const struct group *last_searched;
+};
 
 /* From another pid namespace, the pid means nothing here. */
 bool vigil_has_exited(const struct area *area)
@@ -30,7 +40,7 @@ static bool is_worth_watching(int local_rank)
     return job.local_size <= ALL_WATCHED_UP_TO || peer_if_known(job_rank_of_local(local_rank));
 }
 
-void vigil_keep(int64_t now)
+static void look_at_neighbours(int64_t now)
 {
     static int64_t next_look;
     if (now < next_look || failures.are_announced)
@@ -44,4 +54,85 @@ void vigil_keep(int64_t now)
     for (int rank = 0; failures.any && failures.include_finalized && rank < job.size; rank++)
         if (peer_is_gone(peer_of(rank)))
             peer_fail(peer_of(rank), MPIX_ERR_PROC_FAILED, "it has finalized");
+}
+
+static bool is_alive_elsewhere(int process)
+{
+    if (job_local_rank_of(process) >= 0)
+        return false;
+    const struct peer *peer = peer_of(process);
+    return !channel_is_open(&peer->channel) && !peer->failure_reason && !peer_is_gone(peer);
+}
+
+/* It takes two sweeps in a row, so that a short wait makes no connection. */
+static void await_process(int process, const struct sweep *sweep)
+{
+    if (!is_alive_elsewhere(process))
+        return;
+    struct peer *peer = peer_of(process);
+    if (peer->awaited_at == sweep->previous_at)
+        remote_watch(peer);
+    peer->awaited_at = sweep->at;
+}
+
+/* One witness is enough. While it lives it may send, and if it waits too, it keeps a watch of its own. */
+static void await_anyone(const struct group *group, int first_rank, struct sweep *sweep)
+{
+    for (int i = 0; net.is_open && group != sweep->last_searched && i < group->size; i++) {
+        int process = group_process(group, (first_rank + i) % group->size);
+        if (is_alive_elsewhere(process)) {
+            await_process(process, sweep);
+            break;
+        }
+    }
+    sweep->last_searched = group;
+}
+
+static void await_source(struct transfer *receive, void *sweep)
+{
+    const struct comm *comm = transfer_comm(receive);
+    if (!comm)
+        return;
+    bool is_local = receive->envelope.context % CONTEXT_LANES == LANE_LOCAL_COLLECTIVE;
+    const struct group *sources = is_local ? comm->local : comm->remote;
+    int source = receive->envelope.source;
+    if (source == MPI_ANY_SOURCE)
+        await_anyone(sources, comm->rank, sweep);
+    else if (source >= 0 && source < sources->size)
+        await_process(group_process(sources, source), sweep);
+}
+
+/* A probe is not among the posted receives. */
+static void await_subject(const struct waiter *waiter, struct sweep *sweep)
+{
+    struct transfer *sought = (struct transfer *)waiter->request;
+    if (waiter->group)
+        await_process(group_process(waiter->group, waiter->rank), sweep);
+    else if (sought && sought->request.class == &transfer_class && !sought->is_send)
+        await_source(sought, sweep);
+}
+
+static void look_at_other_hosts(const struct waiter *waiter, int64_t now)
+{
+    static int64_t swept_at = -1;
+    static uint64_t activity;
+    if (swept_at > 0 && now - swept_at < max64(settings.peer_timeout * SECOND / SWEEPS_PER_TIMEOUT, PERIOD))
+        return;
+    struct sweep sweep = {now, swept_at};
+    posted_visit(await_source, &sweep);
+    await_subject(waiter, &sweep);
+    list_for_each (other, &waiting.parked, struct waiter, link)
+        await_subject(other, &sweep);
+    /* When nothing at all arrives, the wait may be for any peer that has a link, as for the rest of a message. */
+    for (int process = 0; activity == progress_activity && process < net.capacity; process++)
+        if (net.links[process] && net.links[process]->first_path)
+            link_watch(net.links[process]);
+    swept_at = now;
+    activity = progress_activity;
+}
+
+void vigil_keep(const struct waiter *waiter, int64_t now)
+{
+    look_at_neighbours(now);
+    look_at_other_hosts(waiter, now);
 }

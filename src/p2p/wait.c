@@ -84,7 +84,7 @@ bool wait_is_settled(void)
 static void note_lull(struct waiter *waiter, int64_t now)
 {
     waiting.next_lull = now + LULL_PERIOD;
-    vigil_keep(now);
+    vigil_keep(waiter, now);
     waiting.on_lull(waiter, now);
 }
 

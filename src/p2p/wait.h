@@ -19,6 +19,8 @@ struct waiter {
     int handle_count;
     const char *purpose;
     void (*write_purpose)(const struct waiter *waiter, char *text, size_t size); /* for one that is no constant */
+    const struct group *group; /* NULL, or with `rank` the one process that can end a wait without a request */
+    int rank;
     bool is_open_ended; /* something outside the job, or a timeout, can end it */
 
     /* The wait routine's own. */

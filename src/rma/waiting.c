@@ -39,7 +39,8 @@ int window_wait(struct window_wait wait)
     polling_waits += wait.polls;
     if (wait.polls)
         progress_add(&poller);
-    wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .write_purpose = write_purpose});
+    wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .write_purpose = write_purpose,
+                              .group = wait.win->comm->local, .rank = wait.rank});
     polling_waits -= wait.polls;
     wait.win->calls_to_poll = CALLS_PER_POLL_WHEN_SERVED;
     if (window_rank_failure(wait.win, wait.rank) && !wait.is_over(&wait))

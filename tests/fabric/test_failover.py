@@ -20,8 +20,6 @@ class Failover(TwoHosts):
         return link["stats64"]["tx"]["bytes"]
 
     def start(self):
-        for host in self.hosts:  # libfabric passes over an interface without a carrier.
-            self.assertTrue(eventually(lambda: "state UP" in run(*host, "ip", "link", "show", "rail0").stdout))
         job = Job(self, "flow", [host + FABRIC for host in self.hosts], transports="ofi", interfaces="rail1")
         self.assertTrue(eventually(lambda: self.bytes_sent() > 8 << 20, 60), job.log)
         return job
@@ -49,3 +47,11 @@ class Failover(TwoHosts):
         os.kill(job.pid(1), signal.SIGCONT)
         job.expect_flow()
         job.finish()
+
+    def test_a_host_that_vanishes_behind_an_idle_link_is_noticed(self):
+        job = Job(self, "idle", [host + FABRIC for host in self.hosts], transports="ofi", interfaces="rail1",
+                  peer_timeout=2)
+        job.expect("ready", 2)
+        self.impose("drop")
+        job.go()
+        job.expect_unreachable()

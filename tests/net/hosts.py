@@ -31,6 +31,9 @@ class TwoHosts(unittest.TestCase):
                               ip address add fd09::{host + 1}/64 dev rail1 nodad ||
                                   ip address add 10.9.1.{host + 1}/24 dev rail1
                               for name in lo docker0 veth0 rail0 rail1; do ip link set $name up; done""")
+        # The kernel takes up to a second to notice a carrier. Until then packets are lost, and libfabric sees no rail.
+        for host in self.hosts:
+            self.assertTrue(eventually(lambda: run(*host, "ip", "link").stdout.count("state UP") == 4))
         self.on(0, "nft add table inet test; nft add chain inet test in '{ type filter hook input priority 0; }'")
 
     def impose(self, rule):

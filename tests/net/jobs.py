@@ -12,7 +12,7 @@ from harness import MPIEXEC, eventually, program
 class Job:
     def __init__(self, test, scene, wrappers=((), ()), **settings):
         """Each rank is started through its wrapper. `settings` are FERRY_ variables."""
-        self.test = test
+        self.test, self.size = test, len(wrappers)
         folder = tempfile.TemporaryDirectory()
         test.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
@@ -42,6 +42,15 @@ class Job:
 
     def tell(self, name):
         (self.folder / name).touch()
+
+    def go(self, *manners):
+        self.expect("ready", self.size)
+        for name in *manners, "go":
+            self.tell(name)
+
+    def expect_unreachable(self):
+        self.test.assertNotEqual(self.process.wait(60), 0)
+        self.expect("rank 0: .*rank 1 has failed: it is unreachable")
 
     def finish(self):
         self.tell("end")

@@ -1,6 +1,8 @@
 """Rails between two private hosts that fail under a running job."""
 
 import os
+import signal
+import time
 
 from harness import eventually
 from net.hosts import TwoHosts
@@ -45,3 +47,29 @@ class Rails(TwoHosts):
         self.impose("drop")
         self.assertNotEqual(job.process.wait(60), 0)
         job.expect(rf"rank \d .*unreachable on host {os.uname().nodename[:40]}.* 10\.9\.0\.\d:\d+")
+
+    def test_silent_ranks_are_waited_for_only_while_their_host_answers(self):
+        cases = [("late",), ("late", "any"), ("late", "poll"), ("idle",)]
+        jobs = [Job(self, scene, self.hosts, interfaces="", peer_timeout=1) for scene, *_ in cases]
+        for job in jobs:
+            job.expect("ready", 2)
+        self.impose("drop")
+        for job, (_, *manners) in zip(jobs, cases):
+            job.go(*manners)
+        for job in jobs:
+            job.expect_unreachable()
+
+    def test_a_stranger_at_the_port_is_told_from_a_silent_rank(self):
+        pairs = [[Job(self, scene, self.hosts, interfaces=rail, peer_timeout=1) for scene in ("late", "usurped")]
+                 for rail in ("rail0", "rail1")]
+        for silent, usurped in pairs:
+            silent.go()
+            os.kill(silent.pid(1), signal.SIGSTOP)
+            usurped.go()
+        for _, usurped in pairs:
+            usurped.expect_unreachable()
+        time.sleep(1)
+        for silent, _ in pairs:
+            os.kill(silent.pid(1), signal.SIGCONT)
+            silent.finish()
+            self.assertNotIn("ferry", silent.log)

@@ -24,6 +24,14 @@ class Connections(unittest.TestCase):
         self.assertTrue(eventually(lambda: [len(job.ports(rank, "connected")) for rank in range(4)] == [1, 1, 0, 0]))
         job.finish()
 
+    def test_a_long_wait_connects_to_its_source_alone(self):
+        job = Job(self, "late", [()] * 5, peer_timeout=1)
+        job.go()
+        # Rank 1 is asked whether the job is stuck.
+        wanted = [2, 0, 0]
+        self.assertTrue(eventually(lambda: [len(job.ports(rank, "connected")) for rank in (0, 2, 3)] == wanted, 60))
+        job.finish()
+
     def test_a_burst_leaves_while_its_sender_computes(self):
         Job(self, "burst").finish()
 

@@ -1,6 +1,8 @@
 /* traffic SCENE FOLDER: traffic for the Python tests to disturb. They steer it by making files in the folder. */
 #include "check.h"
 
+#include <sys/socket.h>
+
 static bool is_there(const char *name)
 {
     return access(name, F_OK) == 0;
@@ -80,12 +82,53 @@ static void pair(void)
     await("end");
 }
 
+/* Rank 0 waits for the last rank, which has never talked to it. A file in the folder says how. */
+static void late(void)
+{
+    MPI_Comm_size(WORLD, &ranks);
+    printf("ready\n");
+    await(rank == 0 ? "go" : "end");
+    int source = is_there("any") ? MPI_ANY_SOURCE : ranks - 1;
+    for (int is_found = false; rank == 0 && is_there("poll") && !is_found; usleep(1000))
+        MPI_Iprobe(source, 0, WORLD, &is_found, MPI_STATUS_IGNORE);
+    if (rank == 0)
+        MPI_Recv(NULL, 0, MPI_BYTE, source, 0, WORLD, MPI_STATUS_IGNORE);
+    else if (rank == ranks - 1)
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 0, WORLD);
+}
+
+/* The same after they have talked. */
+static void idle(void)
+{
+    MPI_Barrier(WORLD);
+    late();
+}
+
+/* Rank 1 turns into another program, which listens at the same port and says nothing. */
+static void usurped(void)
+{
+    for (int fd = 0; rank == 1 && fd < 1024; fd++) {
+        struct sockaddr_storage address = {0};
+        socklen_t length = sizeof address;
+        int listens = false;
+        getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens});
+        if (!listens || getsockname(fd, (struct sockaddr *)&address, &length) != 0 || address.ss_family == AF_UNIX)
+            continue;
+        CHECK(dup2(socket(address.ss_family, SOCK_STREAM, 0), fd) == fd);
+        CHECK(bind(fd, (struct sockaddr *)&address, length) == 0 && listen(fd, 8) == 0);
+        for (printf("ready\n");;)
+            accept(fd, NULL, NULL);
+    }
+    late();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"flow", flow}, {"fill", fill}, {"burst", burst}, {"pair", pair}};
+    } scenes[] = {{"flow", flow}, {"fill", fill}, {"burst", burst},    {"pair", pair},
+                  {"late", late}, {"idle", idle}, {"usurped", usurped}};
     CHECK(argc == 3 && chdir(argv[2]) == 0);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
