@@ -8,8 +8,9 @@
 #include "type/type.h"
 
 struct verdict {
-    int64_t error;
-    int64_t lacks_addresses; /* some members can meet only over the network, and not all listen there */
+    int error;
+    bool is_spread;       /* some members can meet only over the network... */
+    bool lacks_addresses; /* ...and not all listen there */
 };
 
 static bool has_guests(const struct group *group)
@@ -20,14 +21,14 @@ static bool has_guests(const struct group *group)
     return false;
 }
 
-static bool lacks_addresses(const struct contact *contacts, int count)
+static void judge(const struct contact *contacts, int count, struct verdict *verdict)
 {
-    bool is_spread = false, has_unlisted = false;
+    bool has_unlisted = false;
     for (int i = 0; i < count; i++) {
-        is_spread |= !contacts_share_memory(&contacts[i], &contacts[0]);
+        verdict->is_spread |= !contacts_share_memory(&contacts[i], &contacts[0]);
         has_unlisted |= contacts[i].card.address_count == 0;
     }
-    return is_spread && has_unlisted;
+    verdict->lacks_addresses = verdict->is_spread && has_unlisted;
 }
 
 /* Leaves the remote group's contacts at the start of `contacts`. The leader has room for its own group's behind. */
@@ -41,14 +42,23 @@ static int swap(struct comm *local, int leader, const struct bridge *bridge, int
         verdict->error = error ? error
                                : bridge_swap(bridge, contacts + remote_size, local->local->size * each, contacts,
                                              remote_size * each);
-        verdict->lacks_addresses = lacks_addresses(contacts, remote_size + local->local->size);
+        judge(contacts, remote_size + local->local->size, verdict);
     }
     error = ferry_bcast(verdict, sizeof *verdict, type_byte, leader, local, COLL_BLOCKING, NULL);
     if (!error && verdict->error)
-        error = fail((int)verdict->error, "a process failed while the two groups were being introduced");
+        error = fail(verdict->error, "a process failed while the two groups were being introduced");
     if (!error && !verdict->lacks_addresses)
         error = ferry_bcast(contacts, remote_size * each, type_byte, leader, local, COLL_BLOCKING, NULL);
     return error;
+}
+
+/* A process turns away those whose contacts it has not noted yet, so no one may dial before all have. */
+static int wait_for_all(struct comm *local, int leader, const struct bridge *bridge)
+{
+    int error = ferry_barrier(local, COLL_BLOCKING, NULL);
+    int bridge_error = local->rank == leader ? bridge_swap(bridge, NULL, 0, NULL, 0) : MPI_SUCCESS;
+    error = error ? error : ferry_barrier(local, COLL_BLOCKING, NULL);
+    return error ? error : bridge_error;
 }
 
 int contacts_swap(struct comm *local, int leader, const struct bridge *bridge, const struct group *remote)
@@ -68,7 +78,7 @@ int contacts_swap(struct comm *local, int leader, const struct bridge *bridge, c
                             : fail_as_explained(MPI_ERR_OTHER);
     }
     for (int rank = 0; !error && rank < remote->size; rank++)
-        guests_note_contact(group_process(remote, rank), &contacts[rank]);
+        guests_note_contact(group_process(remote, rank), &contacts[rank], NULL);
     free(contacts);
-    return error;
+    return !error && verdict.is_spread ? wait_for_all(local, leader, bridge) : error;
 }

@@ -208,7 +208,8 @@ int port_call(const char *name, double seconds, struct pairing *pairing)
     struct port_address address;
     if (!port_name_read(name, &address) || !prepare_to_reach(&address))
         return fail_as_explained(MPI_ERR_PORT);
-    struct peer *owner = guests_note_contact(process_number(address.owner), &address.contact);
+    struct key key = port_key(&address.secret);
+    struct peer *owner = guests_note_contact(process_number(address.owner), &address.contact, &key);
     struct attempt *attempt = attempt_begin(owner, random_word() | 1, true);
     *pairing = (struct pairing){owner->process, attempt->id};
     struct port_proof proof = port_prove(&address.secret, attempt->id);

@@ -79,6 +79,5 @@ bool port_name_read(const char *name, struct port_address *address)
     *card = (struct card){.network = packed.network, .host = "the port's host"};
     card->address_count = (size - offsetof(struct packed, addresses)) / sizeof(struct ip_address);
     memcpy(card->addresses, packed.addresses, sizeof packed.addresses);
-    address->contact.key = port_key(&packed.secret);
     return true;
 }

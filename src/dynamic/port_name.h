@@ -12,7 +12,7 @@ struct port_secret {
 struct port_address {
     struct process_name owner;
     struct port_secret secret;
-    struct contact contact; /* with the port's key */
+    struct contact contact; /* without a public key */
 };
 
 struct port_proof {

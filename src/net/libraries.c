@@ -18,6 +18,8 @@ bool libraries_load(void)
     return libraries_find(&libraries.crc32c, "libisal.so.2", "crc32_iscsi") &&
            libraries_find(&libraries.hmac, SODIUM_SONAME, "crypto_auth_hmacsha256") &&
            libraries_find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32") &&
+           libraries_find(&libraries.derive_public_key, SODIUM_SONAME, "crypto_scalarmult_base") &&
+           libraries_find(&libraries.agree_on_secret, SODIUM_SONAME, "crypto_box_beforenm") &&
            libraries_find(&libraries.to_base64, SODIUM_SONAME, "sodium_bin2base64") &&
            libraries_find(&libraries.from_base64, SODIUM_SONAME, "sodium_base642bin");
 }

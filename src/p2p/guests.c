@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "boot/job.h"
+#include "net/libraries.h"
 #include "net/net.h"
 #include "p2p/failure.h"
 #include "p2p/outbox.h"
@@ -12,11 +13,13 @@
 struct guest {
     struct visit visit;
     struct task farewell;
-    uint64_t door;           /* where it shares memory with this process... */
-    struct contact *contact; /* ...and where it does not */
+    uint64_t door;     /* where it shares memory with this process... */
+    struct card *card; /* ...and where it does not */
+    struct key key;
 };
 
 static struct contact own;
+static uint8_t private_key[crypto_box_SECRETKEYBYTES];
 static bool is_receiving;
 
 static struct guest *guest_of(struct peer *peer)
@@ -67,18 +70,31 @@ const struct contact *guests_own_contact(void)
     static const struct door_handlers handlers = {visit_of, channel_of, on_leave};
     if (!is_receiving) {
         own = (struct contact){door_place(), net_allows_shared_memory() ? door_open(&handlers) : 0};
-        /* A contact travels unencrypted, and the job's own key would let its reader pass for one of the job's ranks. */
-        random_fill(&own.key, sizeof own.key);
-        net_admit(&own.key);
         wait_rouse_poller(); /* It may be asleep where no socket can wake it. */
     }
     is_receiving = true;
-    if (net.is_open)
+    if (net.is_open && own.card.address_count == 0) {
         own.card = net.card;
+        random_fill(private_key, sizeof private_key);
+        libraries.derive_public_key((uint8_t *)own.public_key, private_key);
+    }
     return &own;
 }
 
-struct peer *guests_note_contact(int process, const struct contact *contact)
+/* Both ends come to the same key, and someone who has read both contacts cannot. A public key of no worth leaves a
+ * secret that no one else has. */
+static void agree_on_key(struct key *key, const struct contact *contact)
+{
+    uint64_t id = own.public_key[0] ^ contact->public_key[0];
+    if (key->id == id)
+        return;
+    key->id = id;
+    if (libraries.agree_on_secret(key->secret, (const uint8_t *)contact->public_key, private_key) != 0)
+        random_fill(key->secret, sizeof key->secret);
+    net_admit(key);
+}
+
+struct peer *guests_note_contact(int process, const struct contact *contact, const struct key *port_key)
 {
     struct peer *peer = peer_of(process);
     if (process < job.size)
@@ -86,18 +102,22 @@ struct peer *guests_note_contact(int process, const struct contact *contact)
     struct guest *guest = guest_of(peer);
     if (contacts_share_memory(guests_own_contact(), contact)) {
         guest->door = contact->door;
-    } else {
-        guest->contact = must_reallocate(guest->contact, sizeof *contact);
-        *guest->contact = *contact;
+        return peer;
     }
+    guest->card = must_reallocate(guest->card, sizeof *guest->card);
+    *guest->card = contact->card;
+    if (port_key)
+        guest->key = *port_key;
+    else
+        agree_on_key(&guest->key, contact);
     return peer;
 }
 
 struct link *guest_connect(struct peer *peer)
 {
     struct guest *guest = guest_of(peer);
-    if (guest->contact)
-        return net_link(peer->process, &guest->contact->card, &guest->contact->key);
+    if (guest->card)
+        return net_link(peer->process, guest->card, &guest->key);
     if (guest->door)
         door_dial(&guest->visit, guest->door);
     return NULL;
