@@ -26,6 +26,8 @@ enum packet_kind {
     PACKET_ABORT,      /* words: the exit code */
     PACKET_STANDSTILL, /* the token of diag/stuck/detect.c */
     PACKET_RANK_STATE, /* words: the offset of this piece of a struct rank_state */
+    PACKET_INQUIRY,    /* asks for a PACKET_TESTIMONY, for ferry-info */
+    PACKET_TESTIMONY,  /* as PACKET_RANK_STATE */
     PACKET_PORT,       /* words: the call's id, and a verb of dynamic/port.h */
     /* rma/wire.h describes these. */
     PACKET_RMA_REQUEST,

@@ -1,10 +1,11 @@
 """Rails between two private hosts that fail under a running job."""
 
 import os
+import re
 import signal
 import time
 
-from harness import eventually
+from harness import BUILD, eventually, run
 from net.hosts import TwoHosts
 from net.jobs import Job
 
@@ -73,3 +74,17 @@ class Rails(TwoHosts):
             os.kill(silent.pid(1), signal.SIGCONT)
             silent.finish()
             self.assertNotIn("ferry", silent.log)
+
+    def test_ferry_info_shows_the_ranks_of_other_hosts(self):
+        job = Job(self, "queue", [self.hosts[0], self.hosts[1], self.hosts[1]], interfaces="")
+        hide = f"mount -t tmpfs none /proc/{job.pid(1)}; mount -t tmpfs none /proc/{job.pid(2)}; exec \"$@\""
+        wanted = r"rank 0: in MPI_Recv.*\n.*\n  rank 1: in MPI_Recv.*\n.*from rank 2 with tag 1.*\n  rank 2: busy"
+
+        def is_shown():
+            shown = run("unshare", "--mount", "sh", "-ec", hide, "-", BUILD / "bin/ferry-info", "--job", job.pid(0))
+            self.assertEqual(shown.returncode, 0, shown.stderr)
+            return re.search(wanted, shown.stdout)
+
+        self.assertTrue(eventually(is_shown, 60))
+        job.finish()
+        self.assertNotIn("ferry", job.log)

@@ -104,6 +104,17 @@ static void idle(void)
     late();
 }
 
+/* Each rank waits for the next, and the last computes. */
+static void queue(void)
+{
+    MPI_Comm_size(WORLD, &ranks);
+    if (rank == ranks - 1)
+        await("end");
+    else
+        MPI_Recv(NULL, 0, MPI_BYTE, rank + 1, 1, WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(NULL, 0, MPI_BYTE, rank > 0 ? rank - 1 : MPI_PROC_NULL, 1, WORLD);
+}
+
 /* Rank 1 turns into another program, which listens at the same port and says nothing. */
 static void usurped(void)
 {
@@ -127,8 +138,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"flow", flow}, {"fill", fill}, {"burst", burst},    {"pair", pair},
-                  {"late", late}, {"idle", idle}, {"usurped", usurped}};
+    } scenes[] = {{"flow", flow}, {"fill", fill}, {"burst", burst}, {"pair", pair},
+                  {"late", late}, {"idle", idle}, {"queue", queue}, {"usurped", usurped}};
     CHECK(argc == 3 && chdir(argv[2]) == 0);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);

@@ -242,6 +242,42 @@ static void slow_before_session(void)
     exit(MPI_Session_finalize(&session));
 }
 
+/* With a session the job has no last barrier, so a rank can leave while others still need it. Rank 0 does so at once,
+ * and rank 2 takes the token with it. */
+static void some_have_left(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm all;
+    MPI_Info one_thread;
+    MPI_Info_create(&one_thread);
+    MPI_Info_set(one_thread, "thread_level", "MPI_THREAD_SINGLE");
+    MPI_Session_init(one_thread, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Info_free(&one_thread);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &all);
+    MPI_Group_free(&group);
+    /* Over the network, only those that a rank has talked to hear that it has left. */
+    for (int step = 1; step < ranks; step++)
+        MPI_Sendrecv_replace(data, 1, MPI_BYTE, rank ^ step, 0, rank ^ step, 0, all, MPI_STATUS_IGNORE);
+    MPI_Finalize();
+    if (rank == 2)
+        nap();
+    if (rank % 2 == 1)
+        MPI_Recv(data, 1, MPI_BYTE, 4 - rank, 5, all, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&all);
+    exit(MPI_Session_finalize(&session));
+}
+
+static void first_has_died(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Barrier(WORLD);
+    if (rank == 0)
+        raise(SIGKILL);
+    receive(3 - rank, 6);
+}
+
 #define SCENE(name) \
     {               \
 #name, name \
@@ -250,28 +286,12 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    SCENE(all_receive),
-    SCENE(all_send),
-    SCENE(synchronous_to_self),
-    SCENE(wrong_tag),
-    SCENE(wrong_comm),
-    SCENE(early_finalize),
-    SCENE(skipped_barrier),
-    SCENE(crossed_collectives),
-    SCENE(half_of_waitall),
-    SCENE(probe),
-    SCENE(poll_for_ever),
-    SCENE(slow_first),
-    SCENE(slow_last),
-    SCENE(polling_rank),
-    SCENE(slow_before_finalize),
-    SCENE(slow_relay),
-    SCENE(others_chatter),
-    SCENE(thread_sends_late),
-    SCENE(stopped_rank),
-    SCENE(slow_operation),
-    SCENE(over_budget),
-    SCENE(was_over_budget),
+    SCENE(all_receive),          SCENE(all_send),       SCENE(synchronous_to_self), SCENE(wrong_tag),
+    SCENE(wrong_comm),           SCENE(early_finalize), SCENE(skipped_barrier),     SCENE(crossed_collectives),
+    SCENE(half_of_waitall),      SCENE(probe),          SCENE(some_have_left),      SCENE(first_has_died),
+    SCENE(poll_for_ever),        SCENE(slow_first),     SCENE(slow_last),           SCENE(polling_rank),
+    SCENE(slow_before_finalize), SCENE(slow_relay),     SCENE(others_chatter),      SCENE(thread_sends_late),
+    SCENE(stopped_rank),         SCENE(slow_operation), SCENE(over_budget),         SCENE(was_over_budget),
     SCENE(slow_before_session),
 };
 

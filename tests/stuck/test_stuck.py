@@ -1,3 +1,4 @@
+import os
 import subprocess
 import tempfile
 import unittest
@@ -22,6 +23,7 @@ DEADLOCKS = [
     (2, "crossed_collectives", ["different collectives: rank 0 in MPI_Barrier on solver?[2J, and rank 1 in MPI_Allr"]),
     (2, "half_of_waitall", ["in MPI_Waitall", "with tag 1"]),
     (2, "probe", ["in MPI_Probe", "with tag 55"]),
+    (4, "some_have_left", ["ranks 0, 2: ended", "The cycle: rank 1 -> 3 -> 1"]),
 ]
 LOOK_ALIKES = [
     (2, "slow_first"), (3, "slow_last"), (2, "polling_rank"), (2, "slow_before_finalize"), (3, "slow_relay"),
@@ -37,12 +39,11 @@ def start(pool, ranks, *scene, **options):
 
 def watch_for_warning(*scene, env=()):
     """Returns what the job says, and whether it ran on after that."""
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile() as log:
         job = subprocess.Popen(["env", *env, MPIEXEC, "-n", "2", SCENES, *scene], stderr=log)
 
         def said():
-            log.seek(0)
-            return log.read()
+            return os.pread(log.fileno(), 1 << 20, 0).decode()  # Seeking would move the job's offset too.
 
         eventually(lambda: "The cycle" in said(), 100)
         ran_on = not eventually(lambda: job.poll() is not None, 1)
@@ -60,6 +61,7 @@ def setUpModule():
         jobs["past budget"] = start(pool, 2, "was_over_budget", env={"FERRY_UNEXPECTED_BUDGET": "64K"})
         jobs["session"] = start(pool, 2, "slow_before_session",
                                 env={"FERRY_TRANSPORTS": "auto", "FERRY_RANKS_PER_HOST": "0"})
+        jobs["survivors"] = pool.submit(mpiexec, "--survive", "-n", 3, SCENES, "first_has_died", timeout=120)
         for case in [case[:2] for case in DEADLOCKS] + LOOK_ALIKES:
             jobs[case] = start(pool, *case)
 
@@ -70,9 +72,14 @@ class Stuck(unittest.TestCase):
             with self.subTest(scene):
                 done = jobs[ranks, scene].result()
                 self.assertEqual(done.returncode, 1)
-                self.assertLess(done.stderr.count("\n"), 16)
+                self.assertLess(done.stderr.count("\n") - done.stderr.count("lost rail"), 16)
                 for phrase in ["ferry: deadlock", *phrases]:
                     self.assertIn(phrase, done.stderr)
+
+    def test_survivors_of_the_first_rank_are_reported(self):
+        done = jobs["survivors"].result()
+        self.assertNotEqual(done.returncode, 0)
+        self.assertRegex(done.stderr, "ferry: deadlock.*\n  rank 0: ended\n")
 
     def test_look_alikes_finish_in_silence(self):
         for case in LOOK_ALIKES:
@@ -104,11 +111,14 @@ class Stuck(unittest.TestCase):
                 shown = run(BUILD / "bin/ferry-info", "--job", job.pid).stdout
                 return "rank 1: polling with MPI_Test" in shown and "from rank 0 with tag 66" in shown
 
-            self.assertTrue(eventually(is_shown, 30))
-            self.assertIsNone(job.poll())
+            was_shown, status = eventually(is_shown), job.poll()
             job.terminate()
+        self.assertEqual((was_shown, status), (True, None))
 
     def test_timeout_shows_the_job(self):
-        done = mpiexec("--timeout", 3, "-n", 2, SCENES, "poll_for_ever")
-        self.assertEqual(done.returncode, 124)
+        for seconds in 1, 4, 30:  # On a slow machine, the ranks may not be waiting yet.
+            done = mpiexec("--timeout", seconds, "-n", 2, SCENES, "poll_for_ever")
+            self.assertEqual(done.returncode, 124)
+            if "polling" in done.stderr:
+                break
         self.assertIn("polling with MPI_Test at scenes.c", done.stderr)

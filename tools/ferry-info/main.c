@@ -41,8 +41,9 @@ static int print_job(const char *text)
         die("--job is \"%s\", but must be a process id", text);
     if (kill((pid_t)pid, 0) != 0)
         die("cannot look at process %ld: %m", pid);
-    char *picture = draw_running_job((pid_t)pid);
-    fputs(picture ? picture : "No rank under that process has waited in MPI for longer than a moment.\n", stdout);
+    char *picture = draw_running_job((pid_t)pid, true);
+    fputs(picture ? picture : "No rank under that process, on this host, has waited in MPI for longer than a moment.\n",
+          stdout);
     free(picture);
     return 0;
 }

@@ -95,7 +95,7 @@ static bool is_told_to_end(void)
 
 static void time_out(void)
 {
-    char *picture = draw_running_job(getpid());
+    char *picture = draw_running_job(getpid(), false);
     if (picture)
         dprintf(STDERR_FILENO, "mpiexec: when the time ran out:\n%s", picture);
     free(picture);

@@ -11,12 +11,9 @@
 #include <execinfo.h>
 #include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { MESSAGES_TO_CONSIDER = 4096 };
-
-static int state_fd = -1;
 
 static int job_rank(int process)
 {
@@ -177,6 +174,7 @@ void describe_rank(struct rank_state *state, const struct waiter *waiter, int64_
     state->job = job.id;
     state->rank = job.rank;
     state->size = job.size;
+    state->local_size = job.local_size;
     state->written_at = clock_now();
     state->idle_time = idle_time;
     state->is_polling = waiter != load_relaxed(&waiting.poller);
@@ -188,16 +186,4 @@ void describe_rank(struct rank_state *state, const struct waiter *waiter, int64_
     list_for_each (other, &waiting.parked, struct waiter, link)
         add_waiter(state, other);
     add_strays(state);
-}
-
-void publish_state(const struct rank_state *state)
-{
-    if (state_fd < 0)
-        state_fd = memfd_create(STATE_FILE_NAME, MFD_CLOEXEC);
-    (void)!pwrite(state_fd, state, sizeof *state, 0);
-}
-
-void withdraw_state(void)
-{
-    (void)!pwrite(state_fd, &(int64_t){0}, sizeof(int64_t), offsetof(struct rank_state, written_at));
 }

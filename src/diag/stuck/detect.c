@@ -3,15 +3,20 @@
  * A token goes from rank to rank, and each passes it on only from within a wait in which nothing has happened for a
  * while, with all that it sent delivered. If it comes round a second time, and each rank is still in the same wait and
  * has received nothing, then at the moment between the two rounds all were waiting and no message was under way. A rank
- * that computes, is stopped or cannot be reached just keeps the token. */
+ * that computes, is stopped or cannot be reached just keeps the token.
+ *
+ * The lowest rank that is left leads. It starts afresh when it hears that a rank has left which may have had the token,
+ * and the older tokens are then dropped. */
 #include "base/clock.h"
 #include "base/say.h"
 #include "base/settings.h"
 #include "boot/job.h"
 #include "boot/process.h"
 #include "diag/stuck/describe.h"
+#include "diag/stuck/publish.h"
 #include "diag/stuck/report.h"
 #include "p2p/credit.h"
+#include "p2p/failure.h"
 #include "p2p/outbox.h"
 #include "p2p/progress.h"
 #include "p2p/vigil.h"
@@ -23,7 +28,7 @@
 #define IDLE_BEFORE_ASKING (1 * SECOND)
 #define IDLE_BEFORE_WARNING (10 * SECOND)
 
-enum round { NO_TOKEN, FIRST_LOOK, SECOND_LOOK, RAISE_BUDGETS, SEND_STATES };
+enum round { NO_TOKEN, FIRST_LOOK, SECOND_LOOK, RAISE_BUDGETS, SEND_STATES, START_AFRESH };
 
 enum finding {
     HAS_MOVED = 1,
@@ -31,19 +36,24 @@ enum finding {
     HAS_THREADS = 4,
     HAS_OUTSIDERS = 8,
     HAS_DEBUGGER = 16,
-    DOUBTS = HAS_THREADS | HAS_OUTSIDERS | HAS_DEBUGGER,
+    HAS_UNANNOUNCED_FAILURE = 32,
 };
 
 static struct token {
     enum round round;
     unsigned findings;
     int describers;
+    /* These stay when the token is passed on. */
+    int leader;
+    unsigned fresh_starts; /* by that leader */
 } token;
+
+static struct peer *passed_to;
 
 static uint64_t activity, activity_at_first_look;
 static int64_t idle_since, published_at, last_lull;
 
-/* Rank 0's. */
+/* The leader's. */
 static bool is_token_out, has_warned, has_raised_budgets;
 static int64_t standstill_since, next_asking;
 static struct rank_state *states;
@@ -68,17 +78,13 @@ static unsigned own_findings(const struct waiter *waiter)
     bool is_over_budget = !list_is_empty(&budget.refused) || outbox_has_refused_sends();
     return (activity != activity_at_first_look ? HAS_MOVED : 0) | (is_over_budget ? IS_OVER_BUDGET : 0) |
            (waiting.allows_threads ? HAS_THREADS : 0) |
-           (waiter->is_open_ended || knows_other_jobs ? HAS_OUTSIDERS : 0) | (is_traced() ? HAS_DEBUGGER : 0);
+           (waiter->is_open_ended || knows_other_jobs ? HAS_OUTSIDERS : 0) | (is_traced() ? HAS_DEBUGGER : 0) |
+           (failures.count > 0 && !failures.are_announced ? HAS_UNANNOUNCED_FAILURE : 0);
 }
 
-static void send_state(const struct waiter *waiter, int64_t now)
+static bool is_absent(const struct peer *peer)
 {
-    struct rank_state state;
-    describe_rank(&state, waiter, now - idle_since);
-    for (int64_t at = 0; at < (int64_t)sizeof state; at += WHOLE_PAYLOAD)
-        outbox_send_control(peer_of(0), (struct packet){.words = {at}, .kind = PACKET_RANK_STATE}, (char *)&state + at,
-                            min64((int64_t)sizeof state - at, WHOLE_PAYLOAD));
-    token.describers++;
+    return peer->error || peer_is_gone(peer);
 }
 
 /* A neighbour that has finalized can come back with a session, for as long as its process lives. */
@@ -87,12 +93,22 @@ static bool may_return(const struct peer *peer)
     return !peer->error && channel_is_open(&peer->channel) && !vigil_has_exited(peer->channel.area);
 }
 
+static bool has_left(const struct peer *peer)
+{
+    return is_absent(peer) && !may_return(peer);
+}
+
 static struct peer *skip_to_next_in_ring(void)
 {
     int rank = job.rank + 1;
-    for (; rank < job.size && (peer_of(rank)->error || peer_is_gone(peer_of(rank))); rank++)
+    for (; rank < job.size && is_absent(peer_of(rank)); rank++)
         token.findings |= may_return(peer_of(rank)) ? HAS_MOVED : 0;
-    return peer_of(token.findings & HAS_MOVED ? 0 : rank % job.size);
+    return peer_of(token.findings & HAS_MOVED || rank == job.size ? token.leader : rank);
+}
+
+static void send_token(struct peer *peer, const struct token *sent)
+{
+    outbox_send_control(peer, (struct packet){.kind = PACKET_STANDSTILL}, sent, sizeof *sent);
 }
 
 static void visit(const struct waiter *waiter, int64_t now)
@@ -103,13 +119,29 @@ static void visit(const struct waiter *waiter, int64_t now)
         credit_raise_budget();
     else
         token.findings |= own_findings(waiter);
-    if (token.round == SEND_STATES)
-        send_state(waiter, now);
-    struct peer *next = skip_to_next_in_ring();
-    struct packet packet = {
-        .words = {token.round, token.findings}, .kind = PACKET_STANDSTILL, .ticket = token.describers};
-    outbox_send_control(next, packet, NULL, 0);
+    if (token.round == SEND_STATES) {
+        struct rank_state state;
+        describe_rank(&state, waiter, now - idle_since);
+        send_state(peer_of(token.leader), PACKET_RANK_STATE, &state);
+        token.describers++;
+    }
+    passed_to = skip_to_next_in_ring();
+    send_token(passed_to, &token);
     token.round = NO_TOKEN;
+}
+
+/* Only those that had a link to a rank on another host hear that it has left, so they tell the leader. */
+static void mend_ring(void)
+{
+    int leader = token.leader;
+    while (leader < job.rank && has_left(peer_of(leader)))
+        leader++;
+    if (leader > token.leader)
+        token = (struct token){.leader = leader};
+    else if (!passed_to || !has_left(passed_to))
+        return;
+    passed_to = NULL;
+    send_token(peer_of(leader), &(struct token){START_AFRESH, .leader = leader});
 }
 
 static const char *reason_to_run_on(void)
@@ -120,13 +152,15 @@ static const char *reason_to_run_on(void)
         return "another thread may still call MPI";
     if (token.findings & HAS_OUTSIDERS)
         return "another job may still send or connect";
+    if (token.findings & HAS_UNANNOUNCED_FAILURE)
+        return "others may yet find out that a rank has failed";
     return settings.end_stuck_jobs ? NULL : "FERRY_END_STUCK_JOBS is off";
 }
 
 static void report(void)
 {
     const char *reason = reason_to_run_on();
-    char *picture = draw_job(states, job.size);
+    char *picture = draw_job(states, job.size, "ended");
     if (reason)
         dprintf(STDERR_FILENO,
                 "ferry: warning: every rank is waiting, and the job may be stuck. It runs on, because %s.\n%s", reason,
@@ -139,7 +173,7 @@ static void report(void)
     has_warned = true;
 }
 
-/* Rank 0 decides which round follows the one that has just ended. */
+/* The leader decides which round follows the one that has just ended. */
 static enum round next_round(int64_t now)
 {
     if (token.findings & HAS_MOVED || token.round == RAISE_BUDGETS) {
@@ -174,7 +208,7 @@ static void lead(const struct waiter *waiter, int64_t now)
     if (now < next_asking || (is_token_out && (token.round == NO_TOKEN || awaits_states)))
         return;
     enum round ended = token.round, round = is_token_out ? next_round(now) : FIRST_LOOK;
-    token = (struct token){round};
+    token = (struct token){round, .leader = job.rank, .fresh_starts = token.fresh_starts};
     is_token_out = round != NO_TOKEN;
     if (round == NO_TOKEN || (round == SECOND_LOOK && ended == SECOND_LOOK))
         next_asking = now + (has_warned ? IDLE_BEFORE_WARNING : IDLE_BEFORE_ASKING / 2);
@@ -202,7 +236,8 @@ static void on_lull(struct waiter *waiter, int64_t now)
     }
     if (!is_blocked || !wait_is_settled() || (token.round <= FIRST_LOOK && now - idle_since < IDLE_BEFORE_ASKING))
         return;
-    if (job.rank == 0)
+    mend_ring();
+    if (job.rank == token.leader)
         lead(waiter, now);
     else if (token.round != NO_TOKEN)
         visit(waiter, now);
@@ -217,15 +252,24 @@ static void on_lull_end(void)
 
 static void on_token(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
-    (void)peer, (void)payload, (void)bytes;
-    token = (struct token){packet->words[0], packet->words[1], (int)packet->ticket};
+    (void)peer, (void)packet;
+    struct token arrived = {0};
+    memcpy(&arrived, payload, min64(bytes, sizeof arrived));
+    if (arrived.round == START_AFRESH) {
+        token = (struct token){.leader = job.rank, .fresh_starts = token.fresh_starts + 1};
+        is_token_out = false;
+        standstill_since = 0;
+    } else if (arrived.leader != token.leader ? arrived.leader > token.leader
+                                              : arrived.fresh_starts >= token.fresh_starts) {
+        token = arrived;
+    }
     progress_activity--;
     waiting.next_lull = 0;
 }
 
 static void on_state(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
-    if (states && peer->process < job.size && packet->words[0] <= sizeof *states - bytes)
+    if (states && is_piece_of_state(peer, packet, bytes))
         memcpy((char *)&states[peer->process] + packet->words[0], payload, bytes);
     state_bytes += bytes;
     progress_activity--;

@@ -16,6 +16,7 @@ struct picture {
     const struct rank_state *states;
     int size;
     int *group_of; /* the lowest rank of each rank's group, or -1 */
+    const char *absence;
     int hints;
 };
 
@@ -120,7 +121,7 @@ static void print_group(struct picture *picture, int first, enum likeness likene
     int count = gather(picture, first, likeness, true);
     print_members(picture, first, count);
     if (!state->written_at) {
-        fputs(": busy, stopped, or on another host\n", picture->out);
+        fprintf(picture->out, ": %s\n", picture->absence);
         return;
     }
     char place[320] = "an unknown place";
@@ -259,11 +260,11 @@ static void make_printable(char *text, size_t size)
         *text = iscntrl((unsigned char)*text) ? '?' : *text;
 }
 
-char *draw_job(struct rank_state *states, int size)
+char *draw_job(struct rank_state *states, int size, const char *absence)
 {
     char *text = NULL;
     size_t length;
-    struct picture picture = {open_memstream(&text, &length), states, size, must_allocate(size * sizeof(int))};
+    struct picture picture = {open_memstream(&text, &length), states, size, must_allocate(size * sizeof(int)), absence};
     for (int rank = 0; rank < size; rank++) {
         picture.group_of[rank] = -1;
         make_printable(states[rank].call, sizeof states->call);

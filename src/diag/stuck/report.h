@@ -4,13 +4,13 @@
 
 #include <sys/types.h>
 
-/* Returns lines of text to free. `states` has an entry for each rank, with `written_at` 0 for one that is not waiting.
- */
-char *draw_job(struct rank_state *states, int size);
+/* Returns lines of text to free. `states` has an entry for each rank, with `written_at` 0 for one that is not waiting,
+ * and `absence` says what such a rank is. */
+char *draw_job(struct rank_state *states, int size, const char *absence);
 
-/* The same for the job that the process belongs to or has launched, as its ranks on this host show it. It does not
- * disturb them. Returns NULL if none of them has been waiting. */
-char *draw_running_job(pid_t pid);
+/* The same for the job that the process belongs to or has launched. Returns NULL if none of its ranks on this host
+ * has been waiting. With `asks_other_hosts` it may take a few seconds, in which the launcher must be serving. */
+char *draw_running_job(pid_t pid, bool asks_other_hosts);
 
 /* Writes "file:line", or else "module+0xaddress". */
 void locate_source(const char *module, uint64_t address, char *text, size_t size);

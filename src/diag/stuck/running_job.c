@@ -8,12 +8,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* A blocked rank takes its state back when it goes on. One that polls just stops renewing it. */
-#define POLLING_LIFETIME (3 * SECOND)
+/* A rank that waits looks at its file at least once a second, and one that computes may not answer at all. */
+#define PATIENCE (3 * SECOND)
 enum { MOST_RANKS = 1 << 24 };
 
 struct found {
     struct rank_state state;
+    const char *path;
     bool is_related;
 };
 
@@ -43,23 +44,63 @@ static bool read_state(const char *path, struct rank_state *state)
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool is_whole = read(fd, state, sizeof *state) == sizeof *state;
     close(fd);
-    if (is_whole && state->is_polling && clock_now() - state->written_at > POLLING_LIFETIME)
-        state->written_at = 0;
+    if (is_whole)
+        state_expire(state);
     return is_whole && state->size <= MOST_RANKS && state->rank >= 0 && state->rank < state->size;
 }
 
-static char *draw_job_of(const struct rank_state *member, const struct found *found, size_t count)
+/* Returns how many ranks have answered since `asked_at`, and fills in those that are not known to wait yet. */
+static int read_testimonies(int fd, int64_t asked_at, struct rank_state *states, int size)
 {
-    struct rank_state *states = must_allocate(member->size * sizeof *states);
-    for (size_t i = 0; i < count; i++)
-        if (found[i].state.job == member->job && found[i].state.size == member->size)
-            states[found[i].state.rank] = found[i].state;
-    char *picture = draw_job(states, member->size);
+    int count = 0;
+    for (int rank = 0; rank < size; rank++) {
+        struct testimony testimony;
+        off_t entry = (off_t)(offsetof(struct state_file, others) + rank * sizeof testimony);
+        if (pread(fd, &testimony, sizeof testimony, entry) != sizeof testimony || testimony.heard_at < asked_at)
+            continue;
+        count++;
+        if (!states[rank].written_at)
+            states[rank] = testimony.state;
+    }
+    return count;
+}
+
+static void ask_other_hosts(const struct found *envoy, struct rank_state *states)
+{
+    int fd = open(envoy->path, O_RDWR | O_CLOEXEC), size = envoy->state.size;
+    int64_t asked_at = clock_now();
+    bool is_asked = pwrite(fd, &asked_at, sizeof asked_at, offsetof(struct state_file, asked_at)) > 0;
+    while (is_asked && read_testimonies(fd, asked_at, states, size) < size - envoy->state.local_size &&
+           clock_now() - asked_at < PATIENCE)
+        clock_sleep(20 * MILLISECOND);
+    close(fd);
+}
+
+/* The envoy is the rank that was last seen waiting, since one that is stopped would ask no one. */
+static char *draw_job_of(const struct found *member, const struct found *found, size_t count, bool asks_other_hosts)
+{
+    int size = member->state.size, waiting_count = 0;
+    struct rank_state *states = must_allocate(size * sizeof *states);
+    const struct found *envoy = member;
+    for (const struct found *each = found; each < found + count; each++) {
+        if (each->state.job != member->state.job || each->state.size != size)
+            continue;
+        states[each->state.rank] = each->state;
+        waiting_count += each->state.written_at != 0;
+        envoy = each->state.written_at > envoy->state.written_at ? each : envoy;
+    }
+    bool has_other_hosts = asks_other_hosts && envoy->state.local_size < size;
+    if (has_other_hosts && envoy->state.written_at && waiting_count < size)
+        ask_other_hosts(envoy, states);
+    char *picture = draw_job(states, size,
+                             has_other_hosts && !envoy->state.written_at ? "busy, stopped, or on another host"
+                             : has_other_hosts                           ? "busy, stopped, ended, or out of reach"
+                                                                         : "busy, stopped, or ended");
     free(states);
     return picture;
 }
 
-char *draw_running_job(pid_t pid)
+char *draw_running_job(pid_t pid, bool asks_other_hosts)
 {
     glob_t paths = {0};
     struct found *found = NULL;
@@ -71,13 +112,14 @@ char *draw_running_job(pid_t pid)
             continue;
         found = must_reallocate(found, (count + 1) * sizeof *found);
         found[count++] =
-            (struct found){state, descends_from((pid_t)strtol(paths.gl_pathv[i] + strlen("/proc/"), NULL, 10), pid)};
+            (struct found){state, paths.gl_pathv[i],
+                           descends_from((pid_t)strtol(paths.gl_pathv[i] + strlen("/proc/"), NULL, 10), pid)};
     }
-    globfree(&paths);
     char *picture = NULL;
     for (size_t i = 0; i < count && !picture; i++)
         if (found[i].is_related)
-            picture = draw_job_of(&found[i].state, found, count);
+            picture = draw_job_of(&found[i], found, count, asks_other_hosts);
+    globfree(&paths);
     free(found);
     return picture;
 }
