@@ -20,6 +20,7 @@ enum frame_flags {
     FRAME_MASK_IS_ALL = 2, /* nothing has arrived beyond the mask */
     FRAME_IS_LENT = 4,     /* the payload is the application's own memory, so a rail may use RDMA */
     FRAME_IS_RESENT = 8,   /* it failed before, so a rail should use its plainest way */
+    FRAME_IS_STEADY = 16,  /* the payload stays as it is until it is acknowledged, so the kernel needs no copy */
 };
 
 enum {
@@ -33,8 +34,8 @@ struct frame_header {
     uint32_t header_crc; /* of the rest of the header */
     uint32_t payload_crc;
     uint32_t bytes : 24;
-    uint32_t kind : 4;
-    uint32_t flags : 4;
+    uint32_t kind : 3;
+    uint32_t flags : 5;
     uint32_t stamp; /* counts what was sent on this path, so that a gap shows a loss */
     uint64_t sequence;
     uint64_t acknowledged; /* every frame before this one has been delivered */

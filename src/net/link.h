@@ -25,6 +25,8 @@ struct link_handlers {
     void (*on_path_news)(struct path *path);
     /* The first frame of all that arrives with a bad checksum. */
     void (*on_first_damage)(struct path *path);
+    /* Whether what is lent with this packet stays as it is, unless an error ends the loan. */
+    bool (*is_steady)(const struct packet *packet);
 };
 
 struct link_counters {
@@ -69,8 +71,8 @@ struct link {
     int64_t sent_at;
     uint64_t sent_after_flush;
     int64_t burst_bytes, last_burst_bytes;
-    int burst_frames;
-    bool has_batched, is_bursty;
+    int burst_frames, bursts_in_a_row;
+    bool has_batched;
 
     /* Receiving. */
     uint64_t expected;

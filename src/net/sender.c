@@ -12,6 +12,8 @@ enum {
     SHARES = 8,
     TRIES_ON_A_PATH = 8,
     TRIES_IN_ALL = 32,
+    LOAN_FLAGS = FRAME_IS_LENT | FRAME_IS_STEADY,
+    BURSTS_TO_TRUST = 3,
 };
 
 static struct frame *oldest(const struct link *link)
@@ -84,7 +86,7 @@ static bool transmit(struct path *path, struct frame *frame, int64_t now)
     struct frame_header *header = &frame->header;
     /* An earlier try may have summed the application's own memory, which can change if it is a window's. */
     header->payload_crc = checksum(frame->payload, header->bytes);
-    header->flags = (header->flags & FRAME_IS_LENT) | (wants_ack(link, frame) ? FRAME_WANTS_ACK : 0) |
+    header->flags = (header->flags & LOAN_FLAGS) | (wants_ack(link, frame) ? FRAME_WANTS_ACK : 0) |
                     (frame->tries ? FRAME_IS_RESENT : 0);
     if (!put_on_path(path, header, frame->payload))
         return false;
@@ -156,17 +158,19 @@ static struct frame *take_frame(struct link *link, int64_t bytes)
     return frame_allocate(bytes);
 }
 
-/* Waiting for company costs a timer, so two packets alone are not worth it, unless a longer burst came last. */
+/* Waiting for company costs a timer, so two packets alone are not worth it, unless a longer burst came last.
+ * After several, even the first packet waits. */
 static bool is_in_burst(struct link *link, int64_t now)
 {
     if (link->sent_after_flush != link->host->flushes || now - link->sent_at > BURST_GAP) {
         link->sent_after_flush = link->host->flushes;
-        link->is_bursty = link->has_batched && link->burst_bytes > 4 * record_size(8);
+        bool was_burst = link->has_batched && link->burst_bytes > 4 * record_size(8);
+        link->bursts_in_a_row = was_burst ? (int)min64(link->bursts_in_a_row + 1, BURSTS_TO_TRUST) : 0;
         link->last_burst_bytes = link->burst_bytes;
         link->burst_bytes = link->burst_frames = 0;
         link->has_batched = false;
     }
-    return link->burst_frames++ >= (link->is_bursty ? 1 : 2);
+    return link->burst_frames++ >= (link->bursts_in_a_row == BURSTS_TO_TRUST ? 0 : link->bursts_in_a_row > 0 ? 1 : 2);
 }
 
 static bool open_batch(struct link *link, int64_t bytes, bool follows_another)
@@ -278,7 +282,7 @@ int64_t link_lend(struct link *link, const struct packet *packet, struct cursor 
     struct frame *frame = take_frame(link, 0);
     if (frame) {
         bytes = min64(bytes, striping_fragment_size(link));
-        frame->header.flags = FRAME_IS_LENT;
+        frame->header.flags = FRAME_IS_LENT | (link->host->handlers.is_steady(packet) ? FRAME_IS_STEADY : 0);
         frame->payload = cursor_address(data);
         data->position += bytes;
         enqueue_single(link, frame, packet, bytes);
@@ -294,7 +298,7 @@ static void replace_with_copy(struct link *link, struct frame *frame)
     *copy = *frame;
     copy->capacity = capacity;
     copy->payload = memcpy(copy->space, frame->payload, frame->header.bytes);
-    copy->header.flags &= ~FRAME_IS_LENT;
+    copy->header.flags &= ~LOAN_FLAGS;
     list_append(&frame->in_order, &copy->in_order);
     list_unlink(&frame->in_order);
     if (!frame->is_in_flight) {

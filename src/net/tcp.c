@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/say.h"
 #include "net/link.h"
+#include "net/splice.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -12,6 +13,7 @@
 
 /* So that one busy connection does not starve the others, nor this process's own sending. */
 #define BYTES_PER_ROUND MIB
+#define SMALLEST_SPLICED (16 * KIB)
 #define HOT_FOR MILLISECOND
 
 enum { HEADER = sizeof(struct frame_header), READ_AHEAD = 68 << 10, READ_AHEAD_OF_BULK = 1 << 10 };
@@ -59,14 +61,31 @@ static bool is_transient(int error)
     return error == EAGAIN || error == EINTR || error == ENOBUFS || error == ENOMEM;
 }
 
-/* Returns how much the socket took. A broken connection is left for the reading side to find, because what has
- * arrived on it may be a goodbye. */
-static int64_t write_parts(struct tcp_path *tcp, const char *head, size_t head_size, const char *tail, size_t tail_size)
+static ssize_t write_by_reference(int fd, const char *head, ssize_t head_size, const char *tail, size_t tail_size)
+{
+    ssize_t written = head_size ? send(fd, head, head_size, MSG_NOSIGNAL | MSG_MORE) : 0;
+    if (written < head_size)
+        return written;
+    ssize_t rest = splice_to_socket(fd, tail, tail_size);
+    return rest < 0 && written == 0 ? rest : written + max64(rest, 0);
+}
+
+static ssize_t write_by_copy(int fd, const char *head, ssize_t head_size, const char *tail, size_t tail_size)
 {
     struct iovec parts[] = {{(void *)head, head_size}, {(void *)tail, tail_size}};
-    ssize_t written = !tail_size || tail == head + head_size
-                          ? send(tcp->watch.fd, head, head_size + tail_size, MSG_NOSIGNAL)
-                          : sendmsg(tcp->watch.fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
+    return !tail_size || tail == head + head_size
+               ? send(fd, head, head_size + tail_size, MSG_NOSIGNAL)
+               : sendmsg(fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
+}
+
+/* Returns how much the socket took. A broken connection is left for the reading side to find, because what has
+ * arrived on it may be a goodbye. */
+static int64_t write_parts(struct tcp_path *tcp, const struct frame_header *header, int64_t header_done,
+                           const char *tail, int64_t tail_size)
+{
+    bool goes_by_reference = (header->flags & FRAME_IS_STEADY) && tail_size >= SMALLEST_SPLICED;
+    ssize_t written = (goes_by_reference ? write_by_reference : write_by_copy)(
+        tcp->watch.fd, (const char *)header + header_done, HEADER - header_done, tail, tail_size);
     if (unlikely(written < 0 && !is_transient(errno))) {
         tcp->is_unwritable = true;
         shutdown(tcp->watch.fd, SHUT_RDWR);
@@ -79,7 +98,7 @@ static enum rail_answer send_frame(struct path *path, const struct frame_header 
     struct tcp_path *tcp = tcp_path_of(path);
     if (tcp->out_size > 0)
         return RAIL_FULL;
-    int64_t written = write_parts(tcp, (const char *)header, HEADER, payload, header->bytes);
+    int64_t written = write_parts(tcp, header, 0, payload, header->bytes);
     if (likely(written == HEADER + header->bytes))
         return RAIL_DONE;
     tcp->out_header = *header;
@@ -96,9 +115,9 @@ static void write_rest(struct tcp_path *tcp)
     static char filler[4096];
     int64_t header_done = min64(tcp->out_done, HEADER), payload_done = tcp->out_done - header_done;
     int64_t payload_left = tcp->out_header.bytes - payload_done;
-    tcp->out_done += write_parts(tcp, (const char *)&tcp->out_header + header_done, HEADER - header_done,
-                                 tcp->out_payload ? tcp->out_payload + payload_done : filler,
-                                 tcp->out_payload ? payload_left : min64(payload_left, sizeof filler));
+    tcp->out_done +=
+        write_parts(tcp, &tcp->out_header, header_done, tcp->out_payload ? tcp->out_payload + payload_done : filler,
+                    tcp->out_payload ? payload_left : min64(payload_left, sizeof filler));
     if (tcp->out_done < tcp->out_size)
         return;
     tcp->out_size = 0;
@@ -245,10 +264,16 @@ static enum rail_health health(struct path *path)
     return info.tcpi_probes >= 2 ? HOST_IS_SILENT : HOST_ANSWERS;
 }
 
+static void close_rail(void)
+{
+    tcp_close();
+    splice_close();
+}
+
 const struct rail tcp_rail = {
     .name = "tcp",
     .open = tcp_open,
-    .close = tcp_close,
+    .close = close_rail,
     .add_paths = tcp_add_paths,
     .poll = poll_hot,
     .prepare_to_sleep = prepare_to_sleep,

@@ -36,6 +36,12 @@ static void *place(struct link *link, const struct packet *packet, int64_t bytes
     return packet->kind == PACKET_DATA ? rendezvous_place(peer_of(link->process), packet, bytes) : NULL;
 }
 
+/* What a get reads is a window's memory, which may change at any time. */
+static bool is_steady(const struct packet *packet)
+{
+    return packet->kind != PACKET_RMA_ANSWER;
+}
+
 static void on_failure(struct link *link, const char *cause)
 {
     char reason[EXPLANATION_SIZE];
@@ -70,8 +76,12 @@ void remote_flush(void)
     net_flush();
     if (likely(!flush_alarm.due_at))
         return;
-    if (load_relaxed(&flush_alarm.is_wanted))
-        gathering_time = clock_now() - gathering_since;
+    if (load_relaxed(&flush_alarm.is_wanted)) {
+        int64_t now = clock_now();
+        gathering_time = now - gathering_since;
+        /* Setting it for the next burst is free while this one travels. */
+        alarm_set(now, ALARM_DELAY);
+    }
     store_relaxed(&flush_alarm.is_wanted, false);
     if (net.polled_at > flush_alarm.due_at - ALARM_MARGIN / 2)
         alarm_set(0, 0);
@@ -110,8 +120,8 @@ static void on_first_damage(struct path *path)
 
 bool remote_open(void)
 {
-    static const struct link_handlers handlers = {deliver,       place,        on_failure,     on_duty,
-                                                  promise_flush, on_path_news, on_first_damage};
+    static const struct link_handlers handlers = {deliver,       place,        on_failure,      on_duty,
+                                                  promise_flush, on_path_news, on_first_damage, is_steady};
     if (net.is_open)
         return true;
     wait_rouse_poller(); /* It may be asleep where no socket can wake it. */

@@ -21,7 +21,7 @@ bool rendezvous_offer(struct transfer *send)
     /* A small send may yet be replaced by a copy. */
     bool is_readable = send->bytes > EAGER_LIMIT && !send->data.type && channel_is_open(&send->peer->channel);
     /* Before the receiver may pin the pages, which would keep them as they are. */
-    if (is_readable)
+    if (!send->data.type)
         huge_pages_note_traffic(send->data.base, send->bytes);
     struct offer offer = {send->bytes, is_readable ? (uintptr_t)send->data.base : 0};
     struct cursor payload = cursor_over_bytes(&offer);
@@ -148,9 +148,10 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
         finish_if_whole(receive);
         return;
     }
+    if (!receive->data.type)
+        huge_pages_note_traffic(receive->data.base, receive->end);
     if (address && !receive->data.type && !receive->combines && channel_is_open(&peer->channel) &&
         cross_memory_works(&peer->channel)) {
-        huge_pages_note_traffic(receive->data.base, receive->end);
         receive->remote_address = address;
         if (list_is_empty(&peer->pulls))
             list_append(&pulling_peers, &peer->in_pulling);

@@ -312,6 +312,11 @@ static bool promise_flush(int64_t time)
     return true;
 }
 
+static bool is_steady(const struct packet *packet)
+{
+    return packet->ticket % 2;
+}
+
 static void ignore_news(struct path *path)
 {
     (void)path;
@@ -322,6 +327,7 @@ static void network_create(struct link_handlers handlers, int64_t timeout, int64
 {
     handlers.on_failure = note_failure;
     handlers.promise_flush = promise_flush;
+    handlers.is_steady = is_steady;
     handlers.on_path_news = handlers.on_first_damage = ignore_news;
     now = SECOND;
     for (int side = 0; side < 2; side++) {

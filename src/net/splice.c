@@ -1,0 +1,67 @@
+#include "net/splice.h"
+
+#include "net/frame.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* One pipe serves all sockets, so it is empty between calls. */
+static int ends[2] = {-1, -1};
+
+static bool open_pipe(void)
+{
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+        return false;
+    /* A payload that starts in the middle of a page takes one place more. */
+    fcntl(ends[1], F_SETPIPE_SZ, 2 * LARGEST_PAYLOAD);
+    return true;
+}
+
+/* splice has no MSG_NOSIGNAL, and can raise SIGPIPE even when it has moved a part. */
+static ssize_t splice_quietly(int socket, ssize_t count)
+{
+    sigset_t broken_pipe, before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    ssize_t moved = splice(ends[0], NULL, socket, NULL, count, SPLICE_F_NONBLOCK);
+    int error = errno;
+    if (moved < count)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return moved;
+}
+
+static void empty_pipe(void)
+{
+    static char unused[16 * KIB];
+    int error = errno;
+    while (read(ends[0], unused, sizeof unused) > 0)
+        continue;
+    errno = error;
+}
+
+ssize_t splice_to_socket(int socket, const void *bytes, size_t count)
+{
+    ssize_t taken = ends[0] >= 0 || open_pipe()
+                        ? vmsplice(ends[1], &(struct iovec){(void *)bytes, count}, 1, SPLICE_F_NONBLOCK)
+                        : -1;
+    if (taken <= 0)
+        return send(socket, bytes, count, MSG_NOSIGNAL);
+    ssize_t moved = splice_quietly(socket, taken);
+    if (moved < taken)
+        empty_pipe();
+    return moved;
+}
+
+void splice_close(void)
+{
+    for (int i = 0; i < 2 && ends[i] >= 0; i++) {
+        close(ends[i]);
+        ends[i] = -1;
+    }
+}
