@@ -76,16 +76,18 @@ enum { LINES_PER_PIECE = 512 };
 
 static int64_t piece_limit(const struct cursor *data, enum fragment_class class)
 {
-    if (!data->type || class == FRAGMENT_LARGE)
+    if (!data->type)
         return fragment_size(class);
-    return min64(LINES_PER_PIECE * max64(data->type->plan.bytes_per_line, 4), SMALL_FRAGMENT);
+    /* Each large piece may be as long as all before it. */
+    int64_t first = LINES_PER_PIECE * max64(data->type->plan.bytes_per_line, 4);
+    return min64(class == FRAGMENT_LARGE ? max64(first, data->position) : first, fragment_size(class));
 }
 
 /* A distant reader gets data sooner from memory than from this core's cache, but putting it there keeps the writer
- * busy for longer, which matters when it has a message of its own to read. */
-static bool suits_shuttle(const struct channel *channel, int64_t bytes, enum fragment_class class)
+ * busy for longer, which matters when it has a message of its own to read, or data to pack. */
+static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes, enum fragment_class class)
 {
-    return !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
+    return data->type || !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
            class == FRAGMENT_LARGE;
 }
 
@@ -94,7 +96,7 @@ static bool send_piece(struct channel *channel, const struct packet *packet, str
 {
     if (!make_room(channel, 1))
         return false;
-    char *space = suits_shuttle(channel, bytes, class) ? shuttle_take(channel, class) : NULL;
+    char *space = suits_shuttle(channel, data, bytes, class) ? shuttle_take(channel, class) : NULL;
     enum payload_place place = space ? IN_SHUTTLE : IN_FRAGMENT;
     if (!space && bytes <= channel->inline_limit)
         return send_inline(channel, packet, data, bytes) >= 0;

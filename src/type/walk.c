@@ -10,7 +10,7 @@ enum {
     MOST_ROWS = 128,
     FAR_STRIDE = 1024,
     /* Packed data is often in another core's cache, and small moves would fetch its first lines one at a time. */
-    PREFETCHED_BYTES = 4096,
+    PREFETCHED_BYTES = 1024,
 };
 
 static void walk_step(enum direction direction, const struct plan_step *step, uintptr_t memory, int64_t position,
