@@ -32,6 +32,8 @@ static void add_direct_allreduce(struct schedule *schedule, struct data own, str
 {
     for (int distance = 1; distance < schedule->team.size; distance++)
         schedule_send(schedule, own, place_at(&schedule->team, distance));
+    if (schedule->team.spread == ON_CROWDED_HOST)
+        schedule_await_crowd(schedule);
     add_direct_reduction(schedule, own, result);
 }
 

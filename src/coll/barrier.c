@@ -14,6 +14,8 @@ void add_flat_barrier(struct schedule *schedule)
     if (algorithm == DIRECT) {
         for (int distance = 1; distance < team->size; distance++)
             schedule_send(schedule, no_data(), place_at(team, distance));
+        if (team->spread == ON_CROWDED_HOST)
+            schedule_await_crowd(schedule);
         for (int distance = 1; distance < team->size; distance++)
             schedule_receive(schedule, no_data(), place_at(team, -distance));
         schedule_fence(schedule);

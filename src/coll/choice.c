@@ -79,7 +79,7 @@ static enum algorithm for_crowd(enum coll_kind kind, int size, int64_t bytes)
     switch (kind) {
     case COLL_BARRIER:
     case COLL_ALLREDUCE:
-        return size <= 4 && bytes <= 256 ? DIRECT : bytes <= 64 * KIB ? STAR : HALVING;
+        return size <= 8 && bytes <= 256 ? DIRECT : bytes <= 64 * KIB ? STAR : HALVING;
     case COLL_REDUCE:
         return bytes <= 16 * KIB ? DIRECT : TREE;
     case COLL_ALLGATHER:

@@ -234,7 +234,7 @@ static bool hold_funeral(struct task *task)
 {
     struct funeral *funeral = container_of(task, struct funeral, task);
     struct channel *channel = &funeral->peer->channel;
-    if (!funeral->has_seen_knocks || (channel->attention != UNWATCHED && ring_peek(&channel->reader))) {
+    if (!funeral->has_seen_knocks || (channel->attention != UNWATCHED && channel_peek(channel))) {
         funeral->has_seen_knocks = true;
         progress_add(task);
         return true;

@@ -55,7 +55,8 @@ static NOINLINE bool run_tasks(void)
 
 ALWAYS_INLINE bool is_small_and_whole(const struct slot *slot)
 {
-    return slot->bytes <= SLOT_PAYLOAD && slot->packet.last_word == packet_last_word(PACKET_EAGER, slot->bytes, 0);
+    return slot->bytes <= SLOT_PAYLOAD && slot->place == IN_RING &&
+           slot->packet.last_word == packet_last_word(PACKET_EAGER, slot->bytes, 0);
 }
 
 ALWAYS_INLINE bool take_if_oldest(struct peer *peer, const struct slot *slot)
@@ -137,7 +138,7 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
             packet_handlers[slot->packet.kind](peer, &slot->packet, payload, slot->bytes);
         allowance -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
         channel_consume(channel, slot);
-        slot = !progress_has_satisfied && allowance > 0 ? ring_peek(&channel->reader) : NULL;
+        slot = !progress_has_satisfied && allowance > 0 ? channel_peek(channel) : NULL;
         if (slot && is_small_and_whole(slot)) {
             slot = drain_small_messages(channel, slot);
             allowance -= BYTES_PER_ROUND / 4;
@@ -164,7 +165,7 @@ bool progress(void)
     if (unlikely(load_relaxed(&own_area->has_knocks)))
         inbox_answer_knocks(channel_of);
     for (int i = 0; i < inbox.count; i++) {
-        const struct slot *slot = ring_peek(&inbox.channels[i]->reader);
+        const struct slot *slot = channel_peek(inbox.channels[i]);
         if (slot) {
             drain(inbox.channels[i], slot);
             has_moved = true;

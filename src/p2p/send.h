@@ -18,12 +18,9 @@ ALWAYS_INLINE bool send_in_ring(struct peer *peer, struct envelope envelope, str
 {
     if (unlikely(!channel_has_inline_room(&peer->channel, bytes) || !may_send_eagerly(peer)))
         return false;
-    struct slot *slot = channel_fill_inline(&peer->channel, &data, bytes);
-    slot->packet.envelope.context = envelope.context;
-    slot->packet.envelope.source = envelope.source;
-    slot->packet.envelope.tag = envelope.tag;
-    slot->packet.last_word = packet_last_word(PACKET_EAGER, bytes, 0);
-    channel_publish(&peer->channel, slot, ring_slots_needed(bytes));
+    struct packet_words packet = {envelope.context, envelope_second_word(envelope.source, envelope.tag),
+                                  packet_last_word(PACKET_EAGER, bytes, 0)};
+    channel_send_inline(&peer->channel, packet, &data, bytes);
     note_eager_send(peer, bytes);
     return true;
 }

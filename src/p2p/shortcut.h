@@ -20,13 +20,13 @@ static inline const struct slot *shortcut_linger(struct peer *peer, const struct
     if (!list_is_empty(&busy_peers))
         return NULL;
     for (int spins = 4 * crowding_spins(); spins > 0 && !slot && !lock_is_wanted(); spins--)
-        slot = ring_peek(&peer->channel.reader);
+        slot = channel_peek(&peer->channel);
     for (int yields = 0; !slot && segment.is_crowded && yields < SHORTCUT_YIELDS; yields++) {
         crowding_yield();
         /* Another thread may have read the ring meanwhile. */
         if (!channel_is_open(&peer->channel) || unexpected_find(envelope))
             return NULL;
-        slot = ring_peek(&peer->channel.reader);
+        slot = channel_peek(&peer->channel);
     }
     return slot;
 }
@@ -37,7 +37,7 @@ ALWAYS_INLINE const struct slot *shortcut_find(struct peer *peer, struct envelop
 {
     if (!channel_is_open(&peer->channel) || fewest_bytes > SHORTCUT_LIMIT || unexpected_find(&envelope))
         return NULL;
-    const struct slot *slot = ring_peek(&peer->channel.reader);
+    const struct slot *slot = channel_peek(&peer->channel);
     if (!slot && !(lingers && (slot = shortcut_linger(peer, &envelope))))
         return NULL;
     const struct packet *packet = &slot->packet;

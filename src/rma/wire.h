@@ -37,11 +37,9 @@ ALWAYS_INLINE bool wire_send_at_once(struct channel *channel, struct packet pack
 {
     if (unlikely(!channel_has_inline_room(channel, bytes)))
         return false;
-    struct slot *slot = channel_fill_inline(channel, &(struct cursor){.base = (char *)payload}, bytes);
-    slot->packet.words[0] = packet.words[0];
-    slot->packet.words[1] = packet.words[1];
-    slot->packet.last_word = packet_last_word(packet.kind, packet.length, packet.ticket);
-    channel_publish(channel, slot, ring_slots_needed(bytes));
+    struct packet_words words = {packet.words[0], packet.words[1],
+                                 packet_last_word(packet.kind, packet.length, packet.ticket)};
+    channel_send_inline(channel, words, &(struct cursor){.base = (char *)payload}, bytes);
     return true;
 }
 

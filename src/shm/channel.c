@@ -22,6 +22,7 @@ void channel_open(struct channel *channel, int local_rank)
     channel->area = area;
     channel->fragments = area_fragments(area);
     channel->may_shuttle = area != own_area && !segment.is_crowded;
+    channel->batons = (struct batons){{&channel->writer.ring->baton}, channel->may_shuttle};
 }
 
 void channel_abandon(struct channel *channel)
@@ -46,22 +47,11 @@ static bool make_room(struct channel *channel, uint32_t slots)
     return ring_has_room(&channel->writer, slots);
 }
 
-/* Word by word, since the caller has only just stored it in parts. */
-ALWAYS_INLINE void copy_packet(struct packet *to, const volatile struct packet *from)
-{
-    to->envelope.context = from->envelope.context;
-    to->envelope.source = from->envelope.source;
-    to->envelope.tag = from->envelope.tag;
-    to->last_word = packet_last_word(from->kind, from->length, from->ticket);
-}
-
 static int64_t send_inline(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
 {
     if (!make_room(channel, ring_slots_needed(bytes)))
         return -1;
-    struct slot *slot = channel_fill_inline(channel, data, bytes);
-    copy_packet(&slot->packet, packet);
-    channel_publish(channel, slot, ring_slots_needed(bytes));
+    channel_send_inline(channel, packet_words_of(packet), data, bytes);
     return bytes;
 }
 
@@ -85,7 +75,8 @@ static int64_t piece_limit(const struct cursor *data, enum fragment_class class)
 
 /* A distant reader gets data sooner from memory than from this core's cache, but putting it there keeps the writer
  * busy for longer, which matters when it has a message of its own to read, or data to pack. */
-static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes, enum fragment_class class)
+static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes,
+                          enum fragment_class class)
 {
     return data->type || !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
            class == FRAGMENT_LARGE;
@@ -111,13 +102,14 @@ static bool send_piece(struct channel *channel, const struct packet *packet, str
     else
         cursor_pack(data, space, bytes);
     struct slot *slot = ring_next_slot(&channel->writer);
-    copy_packet(&slot->packet, packet);
+    slot_set_packet(slot, packet_words_of(packet));
     slot->bytes = bytes;
     slot->place = place;
     slot->outside.offset = space - area_fragments(own_area);
     slot->outside.class = class;
     slot->outside.is_distant = channel->writer.is_distant;
-    channel_publish(channel, slot, 1);
+    ring_publish(&channel->writer, slot, 1);
+    channel_announce(channel);
     return true;
 }
 

@@ -1,8 +1,8 @@
 /* Packets to and from one other process on this host, or this process itself. */
 #pragma once
 #include "base/list.h"
+#include "shm/baton.h"
 #include "shm/doorbell.h"
-#include "shm/ring.h"
 #include "type/cursor.h"
 
 enum fragment_class { FRAGMENT_SMALL, FRAGMENT_LARGE, FRAGMENT_CLASSES };
@@ -14,6 +14,7 @@ struct channel {
     struct ring_writer writer;
     int64_t inline_limit; /* the largest payload that travels in the ring; -1 while the channel is not open */
     struct area *area;    /* the other end's */
+    struct batons batons;
     char *shuttles[FRAGMENT_CLASSES]; /* in hand (shm/shuttle.h) */
     struct ring_reader reader;
     const char *fragments; /* the other end's */
@@ -49,9 +50,8 @@ static inline bool channel_is_open(const struct channel *channel)
 
 void channel_knock(struct channel *channel);
 
-ALWAYS_INLINE void channel_publish(struct channel *channel, struct slot *slot, uint32_t slots)
+ALWAYS_INLINE void channel_announce(struct channel *channel)
 {
-    ring_publish(&channel->writer, slot, slots);
     compiler_barrier();
     if (unlikely(!load_relaxed(&channel->writer.ring->is_watched) || load_relaxed(&channel->area->sleep_state)))
         channel_knock(channel);
@@ -64,14 +64,36 @@ static inline bool channel_has_inline_room(const struct channel *channel, int64_
            ring_has_room(&channel->writer, ring_slots_needed(bytes));
 }
 
-/* Fills in all but the packet of a record for which there is room. */
-ALWAYS_INLINE struct slot *channel_fill_inline(struct channel *channel, struct cursor *data, int64_t bytes)
+ALWAYS_INLINE void fill_slot(struct slot *slot, enum payload_place place, struct packet_words packet,
+                             struct cursor *data, int64_t bytes)
 {
-    struct slot *slot = ring_next_slot(&channel->writer);
     cursor_pack(data, slot_payload(slot), bytes);
     slot->bytes = bytes;
-    slot->place = IN_RING;
-    return slot;
+    slot->place = place;
+    slot_set_packet(slot, packet);
+}
+
+/* Sends a record for which there is room. */
+ALWAYS_INLINE void channel_send_inline(struct channel *channel, struct packet_words packet, struct cursor *data,
+                                       int64_t bytes)
+{
+    if (bytes <= SLOT_PAYLOAD && unlikely(baton_suits(&channel->batons, &channel->writer))) {
+        struct slot *baton = channel->batons.in_hand[--channel->batons.count];
+        fill_slot(baton, IN_BATON, packet, data, bytes);
+        baton_publish(&channel->writer, baton);
+    } else {
+        struct slot *slot = ring_next_slot(&channel->writer);
+        fill_slot(slot, IN_RING, packet, data, bytes);
+        ring_publish(&channel->writer, slot, ring_slots_needed(bytes));
+    }
+    channel_announce(channel);
+}
+
+/* Returns the next record, or NULL. */
+static inline const struct slot *channel_peek(const struct channel *channel)
+{
+    const struct slot *slot = ring_peek(&channel->reader);
+    return slot ? slot : baton_peek(&channel->reader, &channel->writer);
 }
 
 /* Sends the packet with the first part of `bytes`, which is all of them up to SHORT_PAYLOAD. Returns the size of that
@@ -86,7 +108,7 @@ INTERNAL bool channel_reads_from_afar;
 
 static inline const void *channel_payload(const struct channel *channel, const struct slot *slot)
 {
-    if (likely(slot->place == IN_RING))
+    if (likely(slot->place <= IN_BATON))
         return slot_payload(slot);
     channel_reads_from_afar = slot->outside.is_distant;
     return channel->fragments + slot->outside.offset;
@@ -104,11 +126,15 @@ static inline void channel_consume_slots(struct channel *channel, int64_t count)
         channel_return_credits(channel);
 }
 
-/* Gives back the record that ring_peek returned. */
+/* Gives back the record that channel_peek returned. */
 static inline void channel_consume(struct channel *channel, const struct slot *slot)
 {
-    if (likely(slot->bytes <= SLOT_PAYLOAD) && likely(slot->place == IN_RING))
+    if (likely(slot->bytes <= SLOT_PAYLOAD) && likely(slot->place == IN_RING)) {
         channel_consume_slots(channel, 1);
-    else
+    } else if (slot->place == IN_BATON) {
+        baton_keep(&channel->batons, slot);
+        channel_consume_slots(channel, 1);
+    } else {
         channel_consume_large(channel, slot);
+    }
 }

@@ -50,7 +50,7 @@ void inbox_sweep(void)
 {
     for (int i = inbox.count - 1; i >= 0 && inbox.count > ALWAYS_WATCHED; i--) {
         struct channel *channel = inbox.channels[i];
-        bool is_quiet = channel->read_at_last_sweep == channel->reader.next && !ring_peek(&channel->reader);
+        bool is_quiet = channel->read_at_last_sweep == channel->reader.next && !channel_peek(channel);
         channel->read_at_last_sweep = channel->reader.next;
         if (is_quiet && channel->attention == WATCHED) {
             channel->attention = COOLING;

@@ -10,7 +10,7 @@
 
 enum { SLOT_PAYLOAD = 32, RECORDS_PER_RING = 16, LOOK_AHEAD = 4, WRITE_AHEAD = 6 };
 
-enum payload_place { IN_RING, IN_FRAGMENT, IN_SHUTTLE };
+enum payload_place { IN_RING, IN_BATON, IN_FRAGMENT, IN_SHUTTLE };
 
 struct slot {
     _Alignas(CACHE_LINE) _Atomic uint32_t mark;
@@ -31,6 +31,7 @@ _Static_assert(sizeof(struct slot) == CACHE_LINE, "a small message is one cache 
 struct ring {
     _Alignas(FALSE_SHARING_RANGE) _Atomic uint64_t consumed; /* the reader's position, told in batches */
     _Alignas(FALSE_SHARING_RANGE) _Atomic bool is_watched;   /* the reader polls this ring, and needs no knock */
+    _Alignas(FALSE_SHARING_RANGE) struct slot baton;         /* shm/baton.h */
     _Alignas(FALSE_SHARING_RANGE) struct slot slots[];
 };
 
@@ -63,6 +64,13 @@ static inline size_t ring_size(uint32_t slots)
     return sizeof(struct ring) + (size_t)slots * CACHE_LINE + ring_largest_payload(slots);
 }
 
+ALWAYS_INLINE void slot_set_packet(struct slot *slot, struct packet_words packet)
+{
+    slot->packet.words[0] = packet.first;
+    slot->packet.words[1] = packet.second;
+    slot->packet.last_word = packet.last;
+}
+
 static inline char *slot_payload(const struct slot *slot)
 {
     return (char *)slot + offsetof(struct slot, payload);
@@ -88,7 +96,7 @@ static inline struct slot *ring_next_slot(const struct ring_writer *writer)
 
 static inline uint32_t mark_at(uint64_t position)
 {
-    return (uint32_t)position << 1 | 1;
+    return (uint32_t)position << 2 | 1;
 }
 
 static inline void ring_prefetch_records(const struct ring_writer *writer, uint32_t slots)
