@@ -64,8 +64,9 @@ class Job:
                 own.add(os.readlink(fd))
             except FileNotFoundError:
                 pass
-        tables = Path(f"/proc/{pid}/net").glob("tcp*")
-        rows = [line.split() for table in tables for line in table.read_text().splitlines()]
+        # A reading can skip or repeat a row while other tests open and close sockets, so several are merged.
+        tables = list(Path(f"/proc/{pid}/net").glob("tcp*")) * 3
+        rows = {row[9]: row for table in tables for row in map(str.split, table.read_text().splitlines())}.values()
         states = {"01": "connected", "0A": "listening"}
         return [(states.get(row[3]), int(row[1].rpartition(":")[2], 16), int(row[4].partition(":")[0], 16))
                 for row in rows if f"socket:[{row[9]}]" in own]

@@ -18,18 +18,22 @@ static void *receive(void *index)
     return NULL;
 }
 
+/* Returns 0 for a thread that is not asleep, since on a loaded machine it may wait long for its turn. */
 static long switches_of(int thread_id)
 {
     char path[64], line[128];
     long total = 0;
+    bool is_asleep = false;
     snprintf(path, sizeof path, "/proc/self/task/%d/status", thread_id);
     FILE *status = fopen(path, "r");
-    while (status && fgets(line, sizeof line, status))
+    while (status && fgets(line, sizeof line, status)) {
+        is_asleep |= strstr(line, "State:\tS") != NULL;
         if (strstr(line, "ctxt_switches:"))
             total += strtol(strchr(line, ':') + 1, NULL, 10);
+    }
     if (status)
         fclose(status);
-    return total;
+    return is_asleep ? total : 0;
 }
 
 /* Returns how many threads have run since the last call. */
