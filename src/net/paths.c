@@ -236,6 +236,9 @@ static int64_t probe_due_at(const struct path *path, int64_t since)
 
 static void treat_overdue(struct path *path, int64_t since, int64_t now)
 {
+    /* A full path sends no probe, so no answer comes to clear the count when its traffic moves on. */
+    if (since > path->probed_at && path->heard_at > path->probed_at)
+        path->probes = 0;
     enum rail_health health = path->rail->health(path);
     bool is_suspect = health == HOST_IS_SILENT || (health == HOST_UNKNOWN && path->probes >= PROBE_CAP / 2);
     /* Once is not enough: a process that has just woken answers on one path first. */

@@ -38,7 +38,7 @@ struct simulated_path {
 struct end {
     struct link_host host;
     struct link *link;
-    int64_t stopped_from, stopped_until, flush_at;
+    int64_t stopped_from, stopped_until, stop_period, flush_at;
     bool is_on_duty;
     char failure[512];
 };

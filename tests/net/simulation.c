@@ -133,6 +133,8 @@ static bool run(void)
         int64_t next = NEVER;
         for (int side = 0; side < 2; side++) {
             running = &ends[side];
+            if (now >= running->stopped_until)
+                running->stopped_from += running->stop_period, running->stopped_until += running->stop_period;
             if (is_stopped(running))
                 continue;
             run_end(running);
@@ -346,6 +348,22 @@ static void a_mended_rail_rejoins(void)
     finish();
 }
 
+/* The path is full during each pause, so its probes are never sent, and never answered. */
+static void short_pauses_do_not_add_up(void)
+{
+    wire_count = 2;
+    wires[0] = wires[1] = clean_stream(0.05);
+    wires[0].is_stream = false;
+    wires[0].largest_payload = 8 * KIB;
+    start(32 * MIB);
+    ends[1].stopped_from = now + 5 * MILLISECOND;
+    ends[1].stopped_until = ends[1].stopped_from + 15 * MILLISECOND;
+    ends[1].stop_period = 20 * MILLISECOND;
+    plan_bulk(8);
+    CHECK(run() && TOTAL(failovers) == 0 && wires[1].carried == 0);
+    finish();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -354,7 +372,8 @@ int main(int argc, char **argv)
     } scenarios[] = {{everything_arrives_once, 1},           {a_stopped_process_is_only_slow, 100},
                      {only_what_is_missing_goes_again, 200}, {a_lost_peer_is_given_up_in_time, 100},
                      {endless_damage_is_an_error, 1000},     {rails_share_by_speed, 500},
-                     {a_mended_rail_rejoins, 1000},          {a_store_during_a_send_is_not_fatal, 1000}};
+                     {a_mended_rail_rejoins, 1000},          {a_store_during_a_send_is_not_fatal, 1000},
+                     {short_pauses_do_not_add_up, 1000}};
     int first = argc > 2 ? (int)strtol(argv[1], NULL, 10) : 0, count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 3000;
     CHECK(libraries_load());
     noise = malloc(2 * MIB);
