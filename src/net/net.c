@@ -16,6 +16,9 @@
 
 /* A system call in every round would slow the rings, and the connection that is polled directly. */
 #define WATCH_PERIOD (2 * MICROSECOND)
+/* Beside a fabric, sockets that have been silent for a while only stand by. */
+#define STANDBY_PERIOD (32 * MICROSECOND)
+#define SILENCE_BEFORE_STANDBY (10 * MILLISECOND)
 
 struct net net;
 
@@ -194,7 +197,7 @@ bool net_precedes(const struct link *link)
 
 bool net_poll(void)
 {
-    static int64_t watched_at;
+    static int64_t watched_at, news_at;
     int64_t now = net.polled_at = clock_now();
     bool has_moved = false;
     /* What has gathered since the last round may be what the wait is for an answer to. */
@@ -203,8 +206,11 @@ bool net_poll(void)
     for (int i = 0; i < open_count; i++)
         has_moved |= open_rails[i]->poll(now);
     /* News is acted on first, but cannot put the watches off for long. Timers come after all that has arrived. */
-    if (now - watched_at >= (has_moved ? 16 * WATCH_PERIOD : WATCH_PERIOD) || now >= net.host.deadline) {
-        has_moved |= watch_dispatch();
+    bool is_standing_by = open_count > 1 && now - news_at > SILENCE_BEFORE_STANDBY;
+    int64_t period = (is_standing_by ? STANDBY_PERIOD : WATCH_PERIOD) * (has_moved ? 16 : 1);
+    if (now - watched_at >= period || now >= net.host.deadline) {
+        if (watch_dispatch())
+            has_moved = true, news_at = now;
         watched_at = now;
     }
     if (unlikely(now >= net.host.deadline)) {

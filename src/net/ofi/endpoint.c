@@ -14,10 +14,18 @@ enum { COMPLETIONS_PER_POLL = 16 };
 
 _Static_assert(sizeof(struct device_scratch) >= sizeof(struct fi_context2), "it serves as the context");
 
+static void stop_watching(struct endpoint *endpoint)
+{
+    if (endpoint->is_watched)
+        watch_remove(&endpoint->watch);
+    endpoint->is_watched = false;
+}
+
 /* The rail's poll comes in the same round, or the next. */
 static void on_wake(struct watch *watch, uint32_t events)
 {
-    (void)watch, (void)events;
+    (void)events;
+    stop_watching(container_of(watch, struct endpoint, watch));
 }
 
 static bool open_queue(struct endpoint *endpoint)
@@ -27,7 +35,7 @@ static bool open_queue(struct endpoint *endpoint)
         attributes.wait_obj = FI_WAIT_NONE;
         return provider_check(fi_cq_open(endpoint->domain, &attributes, &endpoint->cq, NULL), "fi_cq_open");
     }
-    if (fi_control(&endpoint->cq->fid, FI_GETWAIT, &endpoint->watch.fd) != 0 || !watch_add(&endpoint->watch, 0))
+    if (fi_control(&endpoint->cq->fid, FI_GETWAIT, &endpoint->watch.fd) != 0)
         endpoint->watch.fd = -1;
     return true;
 }
@@ -62,8 +70,7 @@ void endpoint_close(struct endpoint *endpoint, void (*release)(void))
         die("the fabric may still write to memory that is not its own: %s", explanation());
     if (release && !releases_first)
         release();
-    if (endpoint->cq && endpoint->watch.fd >= 0)
-        watch_remove(&endpoint->watch);
+    stop_watching(endpoint);
     if (endpoint->cq)
         fi_close(&endpoint->cq->fid);
     if (endpoint->av)
@@ -128,15 +135,17 @@ bool endpoint_poll(struct endpoint *endpoint, void (*on_completion)(void *contex
     return true;
 }
 
-/* The descriptor stays readable until fi_trywait, so it is watched only once for each sleep. */
+/* The descriptor is watched only from a sleep to its first event. It stays readable until fi_trywait, and even a
+ * watch for no events has the kernel pass each arrival on to a second epoll set. */
 int64_t endpoint_prepare_to_sleep(struct endpoint *endpoint, bool is_busy)
 {
     int result =
         endpoint->watch.fd < 0 ? -FI_ENOSYS : fi_trywait(provider.fabric, (struct fid *[]){&endpoint->cq->fid}, 1);
     if (result == -FI_EAGAIN)
         return 0;
-    if (result != 0)
+    if (result == 0 && !endpoint->is_watched)
+        endpoint->is_watched = watch_add(&endpoint->watch, EPOLLIN);
+    if (result != 0 || !endpoint->is_watched)
         return fabric_nap();
-    watch_change(&endpoint->watch, EPOLLIN | EPOLLONESHOT);
     return is_busy ? RESEND_NAP : NEVER;
 }

@@ -26,6 +26,7 @@ struct endpoint {
     struct fid_cq *cq;
     struct fid_av *av;
     struct watch watch; /* its descriptor is -1 if the provider cannot wake a sleeper */
+    bool is_watched;
     struct device_address address;
 };
 
