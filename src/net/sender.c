@@ -3,7 +3,7 @@
 
 /* Packets closer together than this, with no round of progress between them, are a burst. */
 #define BURST_GAP (20 * MICROSECOND)
-#define LENDING_LIMIT (MASK_BITS * (int64_t)LARGEST_PAYLOAD)
+#define LENDING_LIMIT (MASK_BITS * (int64_t)USUAL_LENT_PAYLOAD)
 /* Acknowledgements come before this much is kept, so that frames are reused while they are in the cache. */
 #define KEPT_WITHOUT_ACK (512 * KIB)
 

@@ -24,10 +24,11 @@ static double best_speed(const struct link *link)
 
 int64_t striping_fragment_size(const struct link *link)
 {
+    int64_t usual = min64(link->largest_lent, USUAL_LENT_PAYLOAD);
     if (link->stripes == 1)
-        return link->largest_lent;
+        return link->first_path->class == PATH_FABRIC ? link->largest_lent : usual;
     int64_t size = link->first_path ? (int64_t)(best_speed(link) * FRAGMENT_TIME) : 0;
-    return min64(max64(size / SMALLEST_FRAGMENT, 1) * SMALLEST_FRAGMENT, link->largest_lent);
+    return min64(max64(size / SMALLEST_FRAGMENT, 1) * SMALLEST_FRAGMENT, usual);
 }
 
 /* A path that was once found slow gets another chance, seldom enough to cost little if it still is. */

@@ -19,7 +19,7 @@ class Rail(unittest.TestCase):
 
     def strict(self, fault=""):
         """Returns the wrapper's counts, for each rank."""
-        done = self.job(LD_LIBRARY_PATH=str(BUILD / "tests/strict"), STRICT_FAULT=fault)
+        done = self.job(LD_LIBRARY_PATH=str(BUILD / "tests/strict"), STRICT_FAULT=fault, FERRY_FABRIC_FRAGMENT="256K")
         counts = [{name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line)}
                   for line in done.stderr.splitlines() if line.startswith("strict:")]
         self.assertEqual(len(counts), 2, done.stderr)

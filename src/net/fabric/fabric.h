@@ -125,8 +125,9 @@ INTERNAL struct list fabric_posted_parcels;
 void fabric_shield_signals(void);
 void fabric_restore_signals(void);
 
-/* The largest message to use on a device that allows this much. */
-int64_t fabric_message_limit(uint64_t allowed);
+/* The largest message to use on a device that allows this much. Any piece may have to go as a message, so every
+ * receive buffer is this large, and it is kept smaller where they are pinned. */
+int64_t fabric_message_limit(uint64_t allowed, bool pins_buffers);
 
 /* For the device's rail. Processes get a path if their `kind` is the same. */
 void fabric_open(const struct device *device, uint64_t kind, const struct device_address *address, struct card *own);

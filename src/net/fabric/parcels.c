@@ -18,7 +18,8 @@ static struct parcel_pool {
     {KIB, 256, 0, LIST_INIT(pools[0].spare)},
     {8 * KIB, 64, 0, LIST_INIT(pools[1].spare)},
     {LARGEST_COPIED_PAYLOAD, 32, 0, LIST_INIT(pools[2].spare)},
-    {LARGEST_PAYLOAD, 4, 0, LIST_INIT(pools[3].spare)},
+    {USUAL_LENT_PAYLOAD, 4, 0, LIST_INIT(pools[3].spare)},
+    {LARGEST_PAYLOAD, 2, 0, LIST_INIT(pools[4].spare)},
 };
 
 struct list fabric_posted_parcels = LIST_INIT(fabric_posted_parcels);

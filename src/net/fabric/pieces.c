@@ -12,6 +12,8 @@
 #define RETRY_PAUSE (100 * MICROSECOND)
 
 enum {
+    /* Less is copied sooner than it is registered, offered and read. */
+    SMALLEST_OFFERED = 4 << 10,
     OFFERS_PER_PATH = 2 * MASK_BITS,
     READS_PER_PATH = 8,
     /* A failure adds its weight to a path's faults, and a success takes one away. */
@@ -123,7 +125,7 @@ static bool offer(struct fabric_path *path, const struct frame_header *header, c
 enum rail_answer fabric_send(struct path *base, const struct frame_header *header, const void *payload)
 {
     struct fabric_path *path = fabric_path_of(base);
-    if (unlikely(header->flags & FRAME_IS_LENT)) {
+    if (unlikely(header->flags & FRAME_IS_LENT) && header->bytes >= SMALLEST_OFFERED) {
         if (!(header->flags & FRAME_IS_RESENT) && may_offer(path) && offer(path, header, payload))
             return RAIL_POSTED;
         struct piece *failed = find_offer(path, header->sequence);

@@ -35,10 +35,12 @@ const struct device *fabric_device;
 bool fabric_is_closing;
 static struct fabric_card own_card;
 static struct challenge own_challenge;
+static int64_t nap = BUSY_NAP;
 
-int64_t fabric_message_limit(uint64_t allowed)
+int64_t fabric_message_limit(uint64_t allowed, bool pins_buffers)
 {
-    int64_t wish = MESSAGE_HEADERS + settings.fabric_fragment;
+    int64_t wish =
+        MESSAGE_HEADERS + min64(settings.fabric_fragment, pins_buffers ? USUAL_LENT_PAYLOAD : LARGEST_PAYLOAD);
     return allowed < (uint64_t)wish ? (int64_t)allowed : wish;
 }
 
@@ -184,6 +186,7 @@ void fabric_on_message(const void *message, int64_t size)
 {
     const struct label *label = message;
     int64_t body_size = size - (int64_t)sizeof *label;
+    nap = BUSY_NAP;
     if (body_size < 0 || fabric_is_closing)
         return;
     if (unlikely(label->kind == MESSAGE_HELLO && body_size == sizeof(struct hello))) {
@@ -226,9 +229,11 @@ bool fabric_poll(int64_t now)
     return pieces_advance(now) || has_sent;
 }
 
+/* Naps lengthen only as the last message recedes, since one that receives a stream has nothing posted. */
 int64_t fabric_nap(void)
 {
-    return list_is_empty(&fabric_posted_parcels) && !fabric_has_pieces() ? IDLE_NAP : BUSY_NAP;
+    bool is_busy = !list_is_empty(&fabric_posted_parcels) || fabric_has_pieces();
+    return nap = is_busy ? BUSY_NAP : min64(nap + nap / 8, IDLE_NAP);
 }
 
 int64_t fabric_longest_sleep(void)

@@ -177,9 +177,10 @@ static bool open_rail(struct card *own)
 {
     if (!provider_open(own) || !endpoint_open(&endpoint))
         return false;
+    int64_t largest = fabric_message_limit(provider.info->ep_attr->max_msg_size, !provider_is_software());
     device = (struct device){.rail = &ofi_rail,
                              .path_size = sizeof(struct ofi_path),
-                             .largest_message = fabric_message_limit(provider.info->ep_attr->max_msg_size),
+                             .largest_message = largest,
                              .largest_injected = (int64_t)provider.info->tx_attr->inject_size,
                              .tokens_per_path = TOKENS_PER_PATH,
                              .tokens = ENDPOINT_TOKENS,

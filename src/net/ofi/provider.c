@@ -83,6 +83,11 @@ static int slowness(const struct fi_info *info)
     return 0;
 }
 
+bool provider_is_software(void)
+{
+    return slowness(provider.info) > 0;
+}
+
 static const union socket_address *ip_address_of(const struct fi_info *info)
 {
     uint32_t format = info->addr_format;
@@ -127,7 +132,7 @@ static bool reaches_only_this_host(void)
 {
     const union socket_address *address = ip_address_of(provider.info);
     if (!address)
-        return !(provider.info->caps & FI_REMOTE_COMM) && slowness(provider.info);
+        return !(provider.info->caps & FI_REMOTE_COMM) && provider_is_software();
     return address->any.sa_family == AF_INET ? ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
                                              : IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
 }

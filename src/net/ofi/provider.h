@@ -36,6 +36,9 @@ struct endpoint {
 bool provider_open(const struct card *own);
 void provider_close(void);
 
+/* Whether it needs no RDMA device. */
+bool provider_is_software(void);
+
 static inline bool provider_demands(int registration_mode)
 {
     return provider.info->domain_attr->mr_mode & registration_mode;

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/say.h"
-#include "base/settings.h"
 
 #include <sched.h>
 
@@ -56,8 +55,9 @@ static struct get *find_spare(void)
 {
     if (!list_is_empty(&spare))
         return list_first(&spare, struct get, link);
-    struct get *get = must_reallocate(NULL, sizeof *get + settings.fabric_fragment);
-    get->space = (ptl_iovec_t){get->bytes, settings.fabric_fragment};
+    int64_t size = fabric_message_limit(ptl.limits.max_msg_size, true);
+    struct get *get = must_reallocate(NULL, sizeof *get + size);
+    get->space = (ptl_iovec_t){get->bytes, size};
     if (!interface_bind(&get->space, &get->descriptor)) {
         free(get);
         return NULL;

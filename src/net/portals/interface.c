@@ -56,5 +56,5 @@ bool interface_bind(ptl_iovec_t *space, ptl_handle_md_t *descriptor)
 {
     ptl_md_t description = {
         .start = space, .length = 1, .options = PTL_IOVEC, .eq_handle = ptl.events, .ct_handle = PTL_CT_NONE};
-    return ptl.MDBind(ptl.interface, &description, descriptor) == PTL_OK;
+    return check(ptl.MDBind(ptl.interface, &description, descriptor), "PtlMDBind");
 }

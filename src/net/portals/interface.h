@@ -42,6 +42,18 @@ void interface_close(void);
  * the reference implementation registers plain memory anew for each operation, and runs out. */
 bool interface_bind(ptl_iovec_t *space, ptl_handle_md_t *descriptor);
 
+/* puts.c */
+bool puts_open(void);
+/* Before the interface closes. */
+void puts_close(void);
+bool puts_register(struct parcel *parcel);
+void puts_release(struct parcel *parcel);
+bool puts_send(struct parcel *parcel);
+void puts_on_sent(const ptl_event_t *event, int64_t now);
+void puts_on_arrival(const ptl_event_t *event);
+/* Sends the receipt that is owed, and ends the puts that have one or have waited too long. */
+void puts_settle(int64_t now);
+
 /* gets.c */
 bool gets_expose(struct piece *piece, const void *payload);
 void gets_withdraw(struct piece *piece);

@@ -1,5 +1,4 @@
-/* Messages are puts into match entries that are used once. A put holds its token until the other interface has
- * acknowledged it, which keeps a sender from flooding that interface. */
+/* Messages are puts into match entries that are used once. */
 #include "net/portals/portals.h"
 
 #include "base/clock.h"
@@ -8,30 +7,14 @@
 
 #include <stdio.h>
 
-/* A put that is not acknowledged by then gives its token back. Whether it was lost is for the link to find out. */
-#define PUT_PATIENCE (20 * MILLISECOND)
 #define RECEIVE_SPACE (8 * MIB)
 
-enum { PORTALS_KIND = 4, MOST_RECEIVES = 512, TOKENS_PER_PATH = 16, TOKENS = 256, EVENTS_PER_POLL = 32 };
-
-/* In a parcel's scratch. Events name a put by its number, since a late one may outlive the parcel. */
-struct put {
-    ptl_iovec_t space;
-    uintptr_t number;
-    int64_t sent_at; /* 0 while the interface still reads the parcel */
-    bool is_answered;
-} __attribute__((may_alias));
+enum { PORTALS_KIND = 4, MOST_RECEIVES = 512, TOKENS_PER_PATH = 32, TOKENS = 256, EVENTS_PER_POLL = 32 };
 
 static struct device device;
-static uintptr_t put_count;
 
 static char *receive_space, *unposted[MOST_RECEIVES];
 static int unposted_count;
-
-static struct put *put_of(struct parcel *parcel)
-{
-    return (struct put *)&parcel->scratch;
-}
 
 static bool add_path(struct fabric_path *path)
 {
@@ -41,28 +24,6 @@ static bool add_path(struct fabric_path *path)
     return true;
 }
 
-static bool register_parcel(struct parcel *parcel)
-{
-    ptl_handle_md_t descriptor = PTL_INVALID_HANDLE;
-    put_of(parcel)->space = (ptl_iovec_t){parcel->bytes, parcel->capacity};
-    bool is_bound = interface_bind(&put_of(parcel)->space, &descriptor);
-    parcel->registration.handle = descriptor;
-    return is_bound;
-}
-
-static void release_parcel(struct parcel *parcel)
-{
-    ptl.MDRelease((ptl_handle_md_t)parcel->registration.handle);
-}
-
-static bool send_parcel(struct parcel *parcel)
-{
-    struct portals_address there = portals_address_of(parcel->path);
-    *put_of(parcel) = (struct put){.space = put_of(parcel)->space, .number = ++put_count};
-    return ptl.Put((ptl_handle_md_t)parcel->registration.handle, 0, parcel->size, PTL_ACK_REQ, there.process,
-                   there.for_puts, 0, 0, (void *)put_count, 0) == PTL_OK;
-}
-
 static void post_receives(void)
 {
     ptl_me_t entry = {.length = device.largest_message,
@@ -70,7 +31,8 @@ static void post_receives(void)
                       .uid = PTL_UID_ANY,
                       .options =
                           PTL_ME_OP_PUT | PTL_ME_USE_ONCE | PTL_ME_EVENT_LINK_DISABLE | PTL_ME_EVENT_UNLINK_DISABLE,
-                      .match_id.phys = {PTL_NID_ANY, PTL_PID_ANY}};
+                      .match_id.phys = {PTL_NID_ANY, PTL_PID_ANY},
+                      .ignore_bits = ~(ptl_match_bits_t)0};
     for (ptl_handle_me_t handle; unposted_count > 0; unposted_count--) {
         entry.start = unposted[unposted_count - 1];
         if (ptl.MEAppend(ptl.interface, portals_own_address.for_puts, &entry, PTL_PRIORITY_LIST, entry.start,
@@ -79,28 +41,18 @@ static void post_receives(void)
     }
 }
 
-static void note_put_event(const ptl_event_t *event, int64_t now)
-{
-    list_for_each (parcel, &fabric_posted_parcels, struct parcel, link) {
-        struct put *put = put_of(parcel);
-        if (put->number != (uintptr_t)event->user_ptr)
-            continue;
-        put->sent_at = now;
-        put->is_answered |= event->type == PTL_EVENT_ACK || event->ni_fail_type != PTL_NI_OK;
-        return;
-    }
-}
-
 static void take_event(const ptl_event_t *event, int64_t now)
 {
     if (event->type == PTL_EVENT_PUT) {
-        if (event->ni_fail_type == PTL_NI_OK)
+        if (event->ni_fail_type == PTL_NI_OK) {
+            puts_on_arrival(event);
             fabric_on_message(event->user_ptr, min64((int64_t)event->mlength, device.largest_message));
+        }
         unposted[unposted_count++] = event->user_ptr;
     } else if (event->type == PTL_EVENT_REPLY) {
         gets_on_reply(event);
-    } else if (event->type == PTL_EVENT_SEND || event->type == PTL_EVENT_ACK) {
-        note_put_event(event, now);
+    } else if (event->type == PTL_EVENT_SEND) {
+        puts_on_sent(event, now);
     }
 }
 
@@ -113,18 +65,14 @@ static bool take_events(int64_t now)
             break;
         take_event(&event, now);
     }
-    list_for_each (parcel, &fabric_posted_parcels, struct parcel, link) {
-        const struct put *put = put_of(parcel);
-        if (put->is_answered || (put->sent_at && now - put->sent_at > PUT_PATIENCE))
-            fabric_on_sent(parcel, NULL);
-    }
+    post_receives();
+    puts_settle(now);
     return count > 0;
 }
 
 static bool poll_rail(int64_t now)
 {
     bool has_moved = take_events(now);
-    post_receives();
     return fabric_poll(now) || has_moved;
 }
 
@@ -136,7 +84,7 @@ static int64_t prepare_to_sleep(void)
 static void close_rail(void)
 {
     fabric_linger(take_events);
-    fabric_for_each_parcel(release_parcel);
+    puts_close();
     interface_close();
     fabric_close();
     gets_free();
@@ -146,18 +94,18 @@ static void close_rail(void)
 
 static bool open_rail(struct card *own)
 {
-    if (!interface_open())
+    if (!interface_open() || !puts_open())
         return false;
     device = (struct device){.rail = &portals_rail,
                              .path_size = sizeof(struct fabric_path),
-                             .largest_message = fabric_message_limit(ptl.limits.max_msg_size),
+                             .largest_message = fabric_message_limit(ptl.limits.max_msg_size, true),
                              .tokens_per_path = TOKENS_PER_PATH,
                              .tokens = TOKENS,
                              .read_patience = 100 * MILLISECOND,
                              .add_path = add_path,
-                             .register_parcel = register_parcel,
-                             .release_parcel = release_parcel,
-                             .send = send_parcel,
+                             .register_parcel = puts_register,
+                             .release_parcel = puts_release,
+                             .send = puts_send,
                              .expose = gets_expose,
                              .withdraw = gets_withdraw,
                              .read = gets_read,
