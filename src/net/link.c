@@ -38,10 +38,11 @@ void link_check_by(struct link *link, int64_t time)
 }
 
 /* A TCP connection has keep-alives, and a fabric has none. */
-void link_watch(struct link *link)
+void link_watch(struct link *link, bool is_process_needed)
 {
     struct path *path = link->first_path;
-    if (link->state == LINK_UNUSED)
+    link->watches_host_only = !is_process_needed && (link->watches_host_only || link->state == LINK_UNUSED);
+    if (link->state == LINK_UNUSED && (is_process_needed || !link->has_refused_watch))
         paths_open(link, 0);
     else if (path && path->class == PATH_FABRIC && path->probes == 0)
         path_doubt(path);

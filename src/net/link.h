@@ -87,6 +87,7 @@ struct link {
     int stripes;             /* how many of that class are up */
     enum path_class worst_dialled;
     bool was_up;
+    bool watches_host_only, has_refused_watch; /* see link_watch */
     int64_t checked_at, out_of_reach_for;
 
     int process;
@@ -99,8 +100,10 @@ struct link {
 void link_host_init(struct link_host *host);
 struct link *link_create(struct link_host *host);
 
-/* Has the link fail if the other host vanishes, even while nothing is sent. To be called again now and then. */
-void link_watch(struct link *link);
+/* Has the link fail if the other host vanishes, even while nothing is sent. To be called again now and then.
+ * Unless the process itself is needed, it may have finalized without ever talking to this one: if its host refuses,
+ * the link then only notes that, and is unused again. */
+void link_watch(struct link *link, bool is_process_needed);
 
 /* Hangs up, and drops all that is queued or sent later. It is safe in a handler. */
 void link_end(struct link *link);

@@ -108,7 +108,7 @@ void path_on_up(struct path *path)
     link->host->counters.failovers += is_replaced;
     link->host->counters.rejoins += path->was_up;
     path->was_up = link->was_up = true;
-    path->was_refused = false;
+    path->was_refused = link->has_refused_watch = false;
     rank_paths(link);
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): this path is up, so there is a first */
     link->worst_dialled = link->first_path->class;
@@ -326,6 +326,20 @@ static bool has_stopped_listening(const struct link *link)
     return is_refused && link->out_of_reach_for >= min64(patience, link->host->peer_timeout);
 }
 
+static bool is_only_watching(const struct link *link)
+{
+    return link->watches_host_only && !link->was_up && list_is_empty(&link->unacknowledged) && !link->batch;
+}
+
+static void stop_watching(struct link *link)
+{
+    for (int i = 0; i < link->path_count; i++)
+        path_hang_up(link->paths[i]);
+    link->state = LINK_UNUSED;
+    link->out_of_reach_for = 0;
+    link->has_refused_watch = true;
+}
+
 static void count_time_out_of_reach(struct link *link, int64_t now, bool has_host_answered)
 {
     /* This process may itself have been stopped since the last check, and that is not the other's fault. */
@@ -335,6 +349,8 @@ static void count_time_out_of_reach(struct link *link, int64_t now, bool has_hos
         link->worst_dialled = PATH_INDIRECT;
     if (link->host->is_closing && has_stopped_listening(link))
         link_end(link); /* Its goodbye was lost. */
+    else if (is_only_watching(link) && has_stopped_listening(link))
+        stop_watching(link);
     else if ((link->is_neighbouring_job && has_stopped_listening(link)) ||
              link->out_of_reach_for >= link->host->peer_timeout || link->path_count == 0)
         fail_as_unreachable(link);

@@ -123,6 +123,11 @@ struct link *guest_connect(struct peer *peer)
     return NULL;
 }
 
+bool guest_is_neighbour(const struct peer *peer)
+{
+    return peer->guest && peer->guest->door;
+}
+
 bool guest_has_left(const struct peer *peer)
 {
     return peer->guest && peer->guest->visit.has_left;

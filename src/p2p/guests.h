@@ -25,6 +25,9 @@ struct peer *guests_note_contact(int process, const struct contact *contact, con
 /* For the first packet to a guest. Returns its link, or else NULL, and its channel opens when it has answered. */
 struct link *guest_connect(struct peer *peer);
 
+/* Whether it is a guest that shares memory with this process, or will when they first talk. */
+bool guest_is_neighbour(const struct peer *peer);
+
 /* Whether a guest that shared memory has finalized or died. */
 bool guest_has_left(const struct peer *peer);
 

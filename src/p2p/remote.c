@@ -207,10 +207,10 @@ bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cur
     return true;
 }
 
-void remote_watch(struct peer *peer)
+void remote_watch(struct peer *peer, bool is_process_needed)
 {
     if (peer->link || find_link(peer))
-        link_watch(peer->link);
+        link_watch(peer->link, is_process_needed);
 }
 
 bool remote_is_gone(const struct peer *peer)

@@ -26,8 +26,8 @@ void remote_take_back(struct peer *peer, const void *memory, int64_t bytes);
 /* As send_at_once, for a message that joins a burst. */
 bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes);
 
-/* Makes sure that the loss of the peer will be noticed, even if nothing is sent to it. */
-void remote_watch(struct peer *peer);
+/* As link_watch. */
+void remote_watch(struct peer *peer, bool is_process_needed);
 
 /* Whether its link, or its visit, has ended. */
 bool remote_is_gone(const struct peer *peer);

@@ -32,6 +32,14 @@ class Connections(unittest.TestCase):
         self.assertTrue(eventually(lambda: [len(job.ports(rank, "connected")) for rank in (0, 2, 3)] == wanted, 60))
         job.finish()
 
+    def test_a_rank_that_has_ended_fails_only_the_waits_that_need_it(self):
+        needing, wildcard = (Job(self, "ended", [()] * ranks, peer_timeout=1) for ranks in (2, 3))
+        needing.go()
+        wildcard.go("any", "poll")
+        needing.expect_unreachable()
+        self.assertTrue(eventually(lambda: wildcard.ports(0, "connected")))
+        self.assertNotIn("ferry", wildcard.log)
+
     def test_a_burst_leaves_while_its_sender_computes(self):
         Job(self, "burst").finish()
 

@@ -115,8 +115,8 @@ static void queue(void)
     MPI_Send(NULL, 0, MPI_BYTE, rank > 0 ? rank - 1 : MPI_PROC_NULL, 1, WORLD);
 }
 
-/* Rank 1 turns into another program, which listens at the same port and says nothing. */
-static void usurped(void)
+/* Rank 1 turns into another program, which listens at the same port and says nothing, or else refuses. */
+static void replace_listener(bool accepts)
 {
     for (int fd = 0; rank == 1 && fd < 1024; fd++) {
         struct sockaddr_storage address = {0};
@@ -126,11 +126,21 @@ static void usurped(void)
         if (!listens || getsockname(fd, (struct sockaddr *)&address, &length) != 0 || address.ss_family == AF_UNIX)
             continue;
         CHECK(dup2(socket(address.ss_family, SOCK_STREAM, 0), fd) == fd);
-        CHECK(bind(fd, (struct sockaddr *)&address, length) == 0 && listen(fd, 8) == 0);
-        for (printf("ready\n");;)
+        CHECK(bind(fd, (struct sockaddr *)&address, length) == 0 && (!accepts || listen(fd, 8) == 0));
+        for (printf("ready\n");; usleep(1000))
             accept(fd, NULL, NULL);
     }
     late();
+}
+
+static void usurped(void)
+{
+    replace_listener(true);
+}
+
+static void ended(void)
+{
+    replace_listener(false);
 }
 
 int main(int argc, char **argv)
@@ -138,8 +148,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"flow", flow}, {"fill", fill}, {"burst", burst}, {"pair", pair},
-                  {"late", late}, {"idle", idle}, {"queue", queue}, {"usurped", usurped}};
+    } scenes[] = {{"flow", flow}, {"fill", fill},   {"burst", burst},     {"pair", pair},  {"late", late},
+                  {"idle", idle}, {"queue", queue}, {"usurped", usurped}, {"ended", ended}};
     CHECK(argc == 3 && chdir(argv[2]) == 0);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
