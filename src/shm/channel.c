@@ -74,11 +74,11 @@ static int64_t piece_limit(const struct cursor *data, enum fragment_class class)
 }
 
 /* A distant reader gets data sooner from memory than from this core's cache, but putting it there keeps the writer
- * busy for longer, which matters when it has a message of its own to read, or data to pack. */
+ * busy for longer, which matters when it has a message of its own to read, or sparse data to pack. */
 static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes,
                           enum fragment_class class)
 {
-    return data->type || !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
+    return (data->type && plan_is_sparse(&data->type->plan)) || !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
            class == FRAGMENT_LARGE;
 }
 
@@ -87,7 +87,7 @@ static bool send_piece(struct channel *channel, const struct packet *packet, str
 {
     if (!make_room(channel, 1))
         return false;
-    char *space = suits_shuttle(channel, data, bytes, class) ? shuttle_take(channel, class) : NULL;
+    char *space = suits_shuttle(channel, data, bytes, class) ? shuttle_take(&channel->shuttles[class]) : NULL;
     enum payload_place place = space ? IN_SHUTTLE : IN_FRAGMENT;
     if (!space && bytes <= channel->inline_limit)
         return send_inline(channel, packet, data, bytes) >= 0;
@@ -107,6 +107,7 @@ static bool send_piece(struct channel *channel, const struct packet *packet, str
     slot->place = place;
     slot->outside.offset = space - area_fragments(own_area);
     slot->outside.class = class;
+    slot->outside.is_first = data->position == bytes;
     slot->outside.is_distant = channel->writer.is_distant;
     ring_publish(&channel->writer, slot, 1);
     channel_announce(channel);
@@ -145,7 +146,7 @@ void channel_return_credits(struct channel *channel)
 void channel_consume_large(struct channel *channel, const struct slot *slot)
 {
     if (slot->place == IN_SHUTTLE) {
-        shuttle_keep(channel, slot->outside.class, (char *)channel_payload(channel, slot));
+        shuttle_keep(&channel->shuttles[slot->outside.class], (char *)channel_payload(channel, slot), !slot->outside.is_first);
         channel_consume_slots(channel, 1);
     } else if (slot->place == IN_FRAGMENT) {
         shuttle_note_miss(channel, slot->outside.class);

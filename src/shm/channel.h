@@ -10,12 +10,18 @@ enum fragment_class { FRAGMENT_SMALL, FRAGMENT_LARGE, FRAGMENT_CLASSES };
 /* A payload of up to this size always travels in the ring. */
 enum { SHORT_PAYLOAD = 256 };
 
+/* shm/shuttle.h */
+struct shuttles {
+    char *first, *latest;
+    uint64_t misses;
+};
+
 struct channel {
     struct ring_writer writer;
     int64_t inline_limit; /* the largest payload that travels in the ring; -1 while the channel is not open */
     struct area *area;    /* the other end's */
     struct batons batons;
-    char *shuttles[FRAGMENT_CLASSES]; /* in hand (shm/shuttle.h) */
+    struct shuttles shuttles[FRAGMENT_CLASSES];
     struct ring_reader reader;
     const char *fragments; /* the other end's */
 
@@ -25,7 +31,6 @@ struct channel {
 
     bool may_shuttle;   /* the two ends have cores of their own, and one segment */
     bool is_exchanging; /* the caller's hint that a message is expected while this one goes */
-    uint64_t shuttle_misses[FRAGMENT_CLASSES];
 
     int8_t distance_votes;
     uint64_t measured_at; /* the writer's position then */

@@ -4,19 +4,22 @@
 #pragma once
 #include "shm/fragment.h"
 
-/* Those in hand form a stack, linked through their first bytes, so that the warmest goes first. */
-static inline char *shuttle_take(struct channel *channel, enum fragment_class class)
+/* Those in hand form a list, linked through their first bytes. The latest message's come first, since they are the
+ * warmest, and in their order, so that an answer of the same size uses just the same lines. */
+static inline char *shuttle_take(struct shuttles *shuttles)
 {
-    char *shuttle = channel->shuttles[class];
+    char *shuttle = shuttles->first;
     if (shuttle)
-        channel->shuttles[class] = *(char **)shuttle;
+        shuttles->first = *(char **)shuttle;
+    shuttles->latest = NULL;
     return shuttle;
 }
 
-static inline void shuttle_keep(struct channel *channel, enum fragment_class class, char *shuttle)
+static inline void shuttle_keep(struct shuttles *shuttles, char *shuttle, bool follows_latest)
 {
-    *(char **)shuttle = channel->shuttles[class];
-    channel->shuttles[class] = shuttle;
+    char **link = follows_latest && shuttles->latest ? (char **)shuttles->latest : &shuttles->first;
+    *(char **)shuttle = *link;
+    *link = shuttles->latest = shuttle;
 }
 
 /* Notes a payload that a shuttle could have brought. A rank makes some only for a neighbour that it keeps hearing. */

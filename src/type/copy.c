@@ -11,8 +11,9 @@ enum {
     LARGEST_CHUNKED = 2048, /* beyond this, memcpy earns its call */
 };
 
-/* How a block is moved: by one move of `width` bytes, by two that overlap, by a loop of chunks, or by memcpy. */
-enum manner { ONCE, TWICE, IN_CHUNKS, BY_CALL };
+/* How a block is moved: by one move of `width` bytes, by two or three that overlap, by a loop of chunks, or by memcpy.
+ */
+enum manner { ONCE, TWICE, THRICE, IN_CHUNKS, BY_CALL };
 
 ALWAYS_INLINE void move_fixed(char *to, const char *from, int width)
 {
@@ -32,6 +33,8 @@ ALWAYS_INLINE void move(enum direction direction, uintptr_t memory, char *packed
         return;
     }
     move_fixed(to, from, width);
+    if (manner == THRICE)
+        move_fixed(to + width, from + width, width);
     for (int64_t at = width; manner == IN_CHUNKS && at < size - width; at += width)
         move_fixed(to + at, from + at, width);
     if (manner != ONCE)
@@ -50,8 +53,10 @@ ALWAYS_INLINE void move(enum direction direction, uintptr_t memory, char *packed
         loop(BY_CALL, 0);              \
     else if ((size) > 2 * CHUNK)       \
         loop(IN_CHUNKS, CHUNK);        \
-    else if ((size) > CHUNK)           \
+    else if ((size) > CHUNK + 16)      \
         loop(TWICE, CHUNK);            \
+    else if ((size) > CHUNK)           \
+        loop(THRICE, 16);              \
     else if ((size) > 16)              \
         loop(TWICE, 16);               \
     else if ((size) > 8)               \
@@ -63,11 +68,16 @@ ALWAYS_INLINE void move(enum direction direction, uintptr_t memory, char *packed
     else                               \
         loop(ONCE, 1)
 
-ALWAYS_INLINE void strided_loop(enum direction direction, uintptr_t memory, int64_t stride, char *packed, int64_t pitch,
-                                int64_t size, int64_t count, enum manner manner, int width)
+ALWAYS_INLINE void strided_loop(enum direction direction, uintptr_t memory, char *packed, int64_t size,
+                                const struct axis *blocks, const struct axis *rows, enum manner manner, int width)
 {
-    _Pragma("GCC unroll 4") for (; count > 0; count--, memory += stride, packed += pitch)
-        move(direction, memory, packed, size, manner, width);
+    const int64_t count = blocks->count, stride = blocks->stride, pitch = blocks->pitch;
+    for (int64_t left = rows->count; left > 0; left--, memory += rows->stride, packed += rows->pitch) {
+        uintptr_t block = memory;
+        char *place = packed;
+        _Pragma("GCC unroll 4") for (int64_t i = count; i > 0; i--, block += stride, place += pitch)
+            move(direction, block, place, size, manner, width);
+    }
 }
 
 ALWAYS_INLINE void indexed_loop(enum direction direction, uintptr_t memory, const int32_t *offsets, char *packed,
@@ -77,10 +87,10 @@ ALWAYS_INLINE void indexed_loop(enum direction direction, uintptr_t memory, cons
         move(direction, memory + offsets[i], packed, size, manner, width);
 }
 
-ALWAYS_INLINE void strided(enum direction direction, uintptr_t memory, int64_t stride, char *packed, int64_t pitch,
-                           int64_t size, int64_t count)
+ALWAYS_INLINE void strided(enum direction direction, uintptr_t memory, char *packed, int64_t size,
+                           const struct axis *blocks, const struct axis *rows)
 {
-#define STRIDED(...) strided_loop(direction, memory, stride, packed, pitch, size, count, __VA_ARGS__)
+#define STRIDED(...) strided_loop(direction, memory, packed, size, blocks, rows, __VA_ARGS__)
     BY_SIZE(size, STRIDED);
 }
 
@@ -127,10 +137,10 @@ ALWAYS_INLINE void long_run(char *to, const char *from, int64_t bytes, bool is_d
 }
 
 #define KERNELS(name, direction, target)                                                                            \
-    target static void name##_strided(uintptr_t memory, int64_t stride, char *packed, int64_t pitch, int64_t size,  \
-                                      int64_t count)                                                                \
+    target static void name##_strided(uintptr_t memory, char *packed, int64_t size, const struct axis *blocks,      \
+                                      const struct axis *rows)                                                      \
     {                                                                                                               \
-        strided(direction, memory, stride, packed, pitch, size, count);                                             \
+        strided(direction, memory, packed, size, blocks, rows);                                                     \
     }                                                                                                               \
     target static void name##_indexed(uintptr_t memory, const int32_t *offsets, char *packed, int64_t pitch,        \
                                       int64_t size, int64_t count)                                                  \

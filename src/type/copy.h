@@ -4,10 +4,15 @@
 
 enum direction { GATHER, SCATTER };
 
+/* Some things that lie `stride` apart in memory, and `pitch` apart in the packed form. */
+struct axis {
+    int64_t count, stride, pitch;
+};
+
 /* Addresses in a user's buffer are integers, since they may be counted from MPI_BOTTOM. */
 struct copy_kernels {
-    /* `count` blocks, `stride` apart in memory and `pitch` apart in the packed form. */
-    void (*strided)(uintptr_t memory, int64_t stride, char *packed, int64_t pitch, int64_t size, int64_t count);
+    /* Rows of blocks. */
+    void (*strided)(uintptr_t memory, char *packed, int64_t size, const struct axis *blocks, const struct axis *rows);
     void (*indexed)(uintptr_t memory, const int32_t *offsets, char *packed, int64_t pitch, int64_t size, int64_t count);
     /* Runs of any lengths, which are the differences of `starts`. */
     void (*ragged)(uintptr_t memory, const int64_t *offsets, const int64_t *starts, char *packed, int64_t count);

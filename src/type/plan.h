@@ -40,6 +40,12 @@ struct type_plan {
     bool is_compiled;
 };
 
+/* Whether copying takes its time in the user's buffer, and little in the packed form. */
+static inline bool plan_is_sparse(const struct type_plan *plan)
+{
+    return plan->bytes_per_line < CACHE_LINE / 4;
+}
+
 /* Also sets is_contiguous and is_dense. Returns false when memory has run out. */
 bool plan_compile(struct type *type);
 void plan_clear(struct type_plan *plan);

@@ -11,6 +11,7 @@ enum {
     FAR_STRIDE = 1024,
     /* Packed data is often in another core's cache, and small moves would fetch its first lines one at a time. */
     PREFETCHED_BYTES = 1024,
+    PREFETCHED_IF_DENSE = 8192,
 };
 
 static void walk_step(enum direction direction, const struct plan_step *step, uintptr_t memory, int64_t position,
@@ -39,7 +40,8 @@ static void copy_column(enum direction direction, const struct rows *rows, int64
     if (rows->offsets)
         kernels->indexed(rows->memory + offset, rows->offsets + first, packed, rows->size, bytes, count);
     else
-        kernels->strided(rows->memory + offset + first * rows->stride, rows->stride, packed, rows->size, bytes, count);
+        kernels->strided(rows->memory + offset + first * rows->stride, packed, bytes,
+                         &(struct axis){count, rows->stride, rows->size}, &(struct axis){1});
 }
 
 /* Structs go member by member, so that each inner loop moves blocks of one size. */
@@ -55,21 +57,27 @@ static void copy_structs(enum direction direction, const struct plan_body *body,
     }
 }
 
-/* Whether neighbouring rows share cache lines and a row's own blocks do not, as the columns of a matrix do. */
-static bool is_transposition(const struct plan_body *body, const struct rows *rows)
+/* Whether each row is evenly spaced blocks, as on the face of a box. */
+static bool is_grid(const struct plan_body *body, const struct rows *rows)
 {
-    return body->kind == BODY_STEPS && body->count == 1 && !body->steps->body &&
-           llabs(body->steps->stride) >= FAR_STRIDE && !rows->offsets && llabs(rows->stride) < CACHE_LINE &&
-           rows->count >= FEWEST_ROWS / 2;
+    return body->kind == BODY_STEPS && body->count == 1 && !body->steps->body && !rows->offsets;
 }
 
-static void copy_transposed(enum direction direction, const struct plan_step *row, const struct rows *rows,
-                            char *packed)
+/* Where neighbouring rows share cache lines and a row's own blocks do not, as the columns of a matrix do, a few rows go
+ * side by side. */
+static void copy_grid(enum direction direction, const struct plan_step *row, const struct rows *rows, char *packed)
 {
-    for (int64_t first = 0; first < rows->count; first += FEWEST_ROWS)
-        for (int64_t i = 0; i < row->count; i++)
-            copy_column(direction, rows, first, min64(FEWEST_ROWS, rows->count - first), row->offset + i * row->stride,
-                        packed + i * row->size, row->size);
+    struct axis along = {row->count, row->stride, row->size}, across = {rows->count, rows->stride, rows->size};
+    uintptr_t memory = rows->memory + row->offset;
+    if (llabs(row->stride) < FAR_STRIDE || llabs(rows->stride) >= CACHE_LINE || rows->count < FEWEST_ROWS / 2) {
+        copy_kernels[direction].strided(memory, packed, row->size, &along, &across);
+        return;
+    }
+    for (int64_t first = 0; first < rows->count; first += FEWEST_ROWS) {
+        across.count = min64(FEWEST_ROWS, rows->count - first);
+        copy_kernels[direction].strided(memory + first * rows->stride, packed + first * rows->size, row->size, &across,
+                                        &along);
+    }
 }
 
 static void copy_parts(enum direction direction, const struct plan_body *body, uintptr_t memory, int64_t first,
@@ -95,8 +103,8 @@ static void copy_rows(enum direction direction, const struct plan_body *body, co
         copy_column(direction, rows, 0, rows->count, 0, packed, rows->size);
     } else if (body_is_flat(body) && body->count <= min64(rows->count, MOST_COLUMNS)) {
         copy_structs(direction, body, rows, packed);
-    } else if (is_transposition(body, rows)) {
-        copy_transposed(direction, body->steps, rows, packed);
+    } else if (is_grid(body, rows)) {
+        copy_grid(direction, body->steps, rows, packed);
     } else {
         for (int64_t i = 0; i < rows->count; i++)
             copy_parts(direction, body, rows->memory + (rows->offsets ? rows->offsets[i] : i * rows->stride), 0,
@@ -148,16 +156,31 @@ static void walk_step(enum direction direction, const struct plan_step *step, ui
     }
 }
 
+/* The commonest stretch is one whole element, which needs no seeking. */
+ALWAYS_INLINE void walk_type(enum direction direction, const struct type *type, uintptr_t memory, int64_t position,
+                             char *packed, int64_t bytes)
+{
+    const struct plan_step *step = &type->plan.element;
+    if (position != 0 || bytes != type->size)
+        walk_step(direction, &type->plan.stream, memory, position, packed, bytes);
+    else if (step->count == 1 && step->body)
+        copy_parts(direction, step->body, memory + step->offset, 0, step->body->count, packed);
+    else if (bytes > 0)
+        copy_rows(direction, step->body,
+                  &(struct rows){memory + step->offset, NULL, step->stride, step->size, step->count}, packed);
+}
+
 void type_gather(struct type *type, const char *base, int64_t position, void *packed, int64_t bytes)
 {
     for (int64_t at = 0; at < min64(bytes, PREFETCHED_BYTES); at += CACHE_LINE)
         prefetch_for_writing((char *)packed + at);
-    walk_step(GATHER, &type->plan.stream, (uintptr_t)base, position, packed, bytes);
+    walk_type(GATHER, type, (uintptr_t)base, position, packed, bytes);
 }
 
 void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes)
 {
-    for (int64_t at = 0; at < min64(bytes, PREFETCHED_BYTES); at += CACHE_LINE)
+    int64_t prefetched = min64(bytes, plan_is_sparse(&type->plan) ? PREFETCHED_BYTES : PREFETCHED_IF_DENSE);
+    for (int64_t at = 0; at < prefetched; at += CACHE_LINE)
         __builtin_prefetch((const char *)packed + at);
-    walk_step(SCATTER, &type->plan.stream, (uintptr_t)base, position, (char *)packed, bytes);
+    walk_type(SCATTER, type, (uintptr_t)base, position, (char *)packed, bytes);
 }
