@@ -89,6 +89,15 @@ def after_call(parameter: Parameter) -> list[str]:
     return []
 
 
+def room_checks(function: Function) -> list[str]:
+    """Inline functions check only when their pool is empty, and queries must work while a program recovers."""
+    if function.has("inline") or "get" in function.name.split("_"):
+        return []
+    kinds = [f"KIND_{each.handle}".upper() for each in function.parameters if is_new_handle(each)]
+    failure = "    return call_fail(scope, MPI_ERR_NO_MEM);"
+    return [line for kind in kinds for line in (f"if (object_make_room({kind}, 1))", failure)]
+
+
 def is_express(function: Function) -> bool:
     return function.has("express") and not function.name.endswith("_c")
 
@@ -107,6 +116,7 @@ def body(function: Function, index: int) -> list[str]:
     lines += check_arguments(function)
     if function.has("refused"):
         return lines + ["return call_fail(scope, bad_extension());"]
+    lines += room_checks(function)
     lines += [line for each in function.parameters for line in before_call(each)]
     lines.append(f"int outcome = {worker_call(function)};")
     lines += [line for each in function.parameters for line in after_call(each)]

@@ -1,25 +1,48 @@
 #include "base/memory.h"
 
+#include "base/ordering.h"
 #include "base/say.h"
 
-static void *or_die(void *memory, size_t bytes)
+/* It is never touched, so it costs only addresses. malloc may need a whole MiB to serve a small block. */
+#define RESERVE_SIZE (4 * MIB)
+
+static void *_Atomic memory_reserve;
+
+bool memory_has_reserve(void)
 {
-    if (!memory)
+    if (likely(load_relaxed(&memory_reserve)))
+        return true;
+    void *reserve = malloc(RESERVE_SIZE);
+    free(atomic_exchange(&memory_reserve, reserve));
+    return reserve != NULL;
+}
+
+static void spend_reserve(size_t bytes)
+{
+    void *reserve = atomic_exchange(&memory_reserve, NULL);
+    if (!reserve)
         die("out of memory: cannot allocate %zu bytes (MPI_ERR_NO_MEM)", bytes);
-    return memory;
+    free(reserve);
 }
 
 void *must_allocate(size_t bytes)
 {
-    return or_die(calloc(1, bytes ? bytes : 1), bytes);
+    void *block;
+    while (!(block = calloc(1, bytes ? bytes : 1)))
+        spend_reserve(bytes);
+    return block;
 }
 
 void *must_reallocate(void *memory, size_t bytes)
 {
-    return or_die(realloc(memory, bytes ? bytes : 1), bytes);
+    void *block;
+    while (!(block = realloc(memory, bytes ? bytes : 1)))
+        spend_reserve(bytes);
+    return block;
 }
 
 char *must_duplicate(const char *text)
 {
-    return or_die(strdup(text), strlen(text));
+    size_t bytes = strlen(text) + 1;
+    return memcpy(must_allocate(bytes), text, bytes);
 }

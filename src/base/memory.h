@@ -6,10 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These end the job with a message when memory has run out. */
+/* When memory has run out these spend the reserve, and after that end the job with a message. */
 __attribute__((returns_nonnull)) void *must_allocate(size_t bytes); /* zeroed */
 __attribute__((returns_nonnull)) void *must_reallocate(void *memory, size_t bytes);
 __attribute__((returns_nonnull)) char *must_duplicate(const char *text);
+
+/* Sets the reserve aside, if it is not. Returns false where memory does not allow that. */
+bool memory_has_reserve(void);
 
 /* Blocks of one size. Those that are given back are kept, up to a cap, so a steady path never allocates. */
 struct pool {

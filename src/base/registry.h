@@ -17,5 +17,8 @@ static inline void *registry_find(const struct registry *registry, uint32_t inde
 
 /* Sets the first `count` indices of an empty registry aside, for the caller to fill. */
 void registry_reserve(struct registry *registry, uint32_t count);
+
+/* Returns false if memory or the limit does not allow `count` more items. Adding one would then end the job. */
+bool registry_make_room(struct registry *registry, uint32_t count);
 uint32_t registry_add(struct registry *registry, void *item);
 void registry_remove(struct registry *registry, uint32_t index);

@@ -23,12 +23,17 @@ static void insert(struct comm *comm)
     *bucket = comm;
 }
 
+/* Without memory for that, the chains grow instead. */
 static void grow_table(void)
 {
+    size_t old_count = table.bucket_count, count = old_count ? 2 * old_count : 16;
     struct comm **old = table.buckets;
-    size_t old_count = table.bucket_count;
-    table.bucket_count = old_count ? 2 * old_count : 16;
-    table.buckets = must_allocate(table.bucket_count * sizeof(struct comm *));
+    struct comm **buckets =
+        old_count ? calloc(count, sizeof(struct comm *)) : must_allocate(count * sizeof(struct comm *));
+    if (!buckets)
+        return;
+    table.buckets = buckets;
+    table.bucket_count = count;
     for (size_t i = 0; i < old_count; i++)
         for (struct comm *comm = old[i], *next; comm; comm = next) {
             next = comm->next_in_bucket;
@@ -39,7 +44,7 @@ static void grow_table(void)
 
 void comm_enlist(struct comm *comm)
 {
-    if (table.count++ == table.bucket_count)
+    if (table.count++ >= table.bucket_count)
         grow_table();
     insert(comm);
 }

@@ -1,5 +1,8 @@
 #include "object/object.h"
 
+#include "base/memory.h"
+#include "object/error.h"
+
 struct registry handle_registries[KIND_COUNT];
 
 static struct registry *prepared_registry(enum kind kind)
@@ -14,6 +17,15 @@ void object_predefine(struct object *object, enum kind kind, uintptr_t handle)
 {
     *object = (struct object){.handle = (uint32_t)handle, .holders = 1, .references = INT64_MAX / 2};
     prepared_registry(kind)->items[handle_index(object->handle)] = object;
+}
+
+int object_make_room(enum kind kind, uint32_t count)
+{
+    struct registry *registry = prepared_registry(kind);
+    if (likely(registry_make_room(registry, count) && memory_has_reserve()))
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_NO_MEM, "out of memory or handles, with %u objects of this kind alive",
+                registry->size - registry->vacant_count - PREDEFINED_INDICES);
 }
 
 void object_register(struct object *object, enum kind kind)

@@ -67,6 +67,9 @@ static inline void object_init(struct object *object, void (*destroy)(struct obj
 }
 
 void object_predefine(struct object *object, enum kind kind, uintptr_t handle);
+/* Fails with MPI_ERR_NO_MEM, while nothing is half done, unless `count` more objects can be made. */
+int object_make_room(enum kind kind, uint32_t count);
+
 void object_register(struct object *object, enum kind kind);
 void object_unregister(struct object *object);
 void object_destroy(struct object *object);

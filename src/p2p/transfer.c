@@ -1,5 +1,6 @@
 #include "p2p/transfer.h"
 
+#include "base/memory.h"
 #include "object/error.h"
 #include "object/status.h"
 #include "p2p/failure.h"
@@ -13,22 +14,28 @@ struct transfer *spare_transfers;
 
 static struct registry tickets;
 
-bool transfer_grow_pool(void)
+static void add_spares(void)
 {
-    struct transfer *batch = calloc(POOL_GROWTH, sizeof *batch);
-    for (int i = POOL_GROWTH - 1; batch && i >= 0; i--) {
+    struct transfer *batch = must_allocate(POOL_GROWTH * sizeof *batch);
+    for (int i = POOL_GROWTH - 1; i >= 0; i--) {
         request_init(&batch[i].request, &transfer_class, NULL);
         transfer_free(&batch[i]);
     }
-    return batch != NULL;
+}
+
+bool transfer_grow_pool(void)
+{
+    if (object_make_room(KIND_REQUEST, POOL_GROWTH))
+        return false;
+    add_spares();
+    return true;
 }
 
 struct transfer *transfer_must_allocate(void)
 {
-    struct transfer *transfer = transfer_allocate();
-    if (!transfer)
-        die("out of memory for requests (MPI_ERR_NO_MEM)");
-    return transfer;
+    if (!spare_transfers)
+        add_spares();
+    return transfer_take_spare();
 }
 
 static void combine(struct transfer *receive, const void *payload, int64_t bytes)
