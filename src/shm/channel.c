@@ -78,8 +78,8 @@ static int64_t piece_limit(const struct cursor *data, enum fragment_class class)
 static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes,
                           enum fragment_class class)
 {
-    return (data->type && plan_is_sparse(&data->type->plan)) || !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
-           class == FRAGMENT_LARGE;
+    return (data->type && plan_is_sparse(&data->type->plan)) || !channel->writer.is_distant || channel->is_exchanging ||
+           bytes <= channel->inline_limit || class == FRAGMENT_LARGE;
 }
 
 static bool send_piece(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes,
@@ -146,7 +146,8 @@ void channel_return_credits(struct channel *channel)
 void channel_consume_large(struct channel *channel, const struct slot *slot)
 {
     if (slot->place == IN_SHUTTLE) {
-        shuttle_keep(&channel->shuttles[slot->outside.class], (char *)channel_payload(channel, slot), !slot->outside.is_first);
+        shuttle_keep(&channel->shuttles[slot->outside.class], (char *)channel_payload(channel, slot),
+                     !slot->outside.is_first);
         channel_consume_slots(channel, 1);
     } else if (slot->place == IN_FRAGMENT) {
         shuttle_note_miss(channel, slot->outside.class);

@@ -21,7 +21,7 @@ struct slot {
         struct {
             int64_t offset; /* from the writer's fragments */
             uint8_t class;
-            bool is_first; /* of its message's pieces */
+            bool is_first;   /* of its message's pieces */
             bool is_distant; /* only the writer measures that */
         } outside;
     };
