@@ -16,7 +16,7 @@ static bool open_pipe(void)
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return false;
     /* A payload that starts in the middle of a page takes one place more. */
-    fcntl(ends[1], F_SETPIPE_SZ, 2 * LARGEST_PAYLOAD);
+    fcntl(ends[1], F_SETPIPE_SZ, 2 * USUAL_LENT_PAYLOAD);
     return true;
 }
 
@@ -45,17 +45,20 @@ static void empty_pipe(void)
     errno = error;
 }
 
+/* The pipe may be smaller than was asked for, since users have a quota. */
 ssize_t splice_to_socket(int socket, const void *bytes, size_t count)
 {
-    ssize_t taken = ends[0] >= 0 || open_pipe()
-                        ? vmsplice(ends[1], &(struct iovec){(void *)bytes, count}, 1, SPLICE_F_NONBLOCK)
-                        : -1;
-    if (taken <= 0)
-        return send(socket, bytes, count, MSG_NOSIGNAL);
-    ssize_t moved = splice_quietly(socket, taken);
-    if (moved < taken)
-        empty_pipe();
-    return moved;
+    for (size_t done = 0;;) {
+        struct iovec rest = {(char *)bytes + done, count - done};
+        ssize_t taken = ends[0] >= 0 || open_pipe() ? vmsplice(ends[1], &rest, 1, SPLICE_F_NONBLOCK) : -1;
+        ssize_t moved =
+            taken > 0 ? splice_quietly(socket, taken) : send(socket, rest.iov_base, rest.iov_len, MSG_NOSIGNAL);
+        if (taken > 0 && moved < taken)
+            empty_pipe();
+        done += max64(moved, 0);
+        if (moved <= 0 || moved != taken || done == count)
+            return done > 0 ? (ssize_t)done : moved;
+    }
 }
 
 void splice_close(void)
