@@ -32,6 +32,16 @@ static void send_from_remapped_memory(void)
     munmap(data, BYTES);
 }
 
+/* On a loaded machine TCP may connect first, and the checking wrapper would have nothing to count. */
+static void await_fabric(void *library)
+{
+    bool (*has_carried_frames)(void) = dlsym(library, "strict_has_carried_frames");
+    for (bool is_up = !has_carried_frames; !is_up;) {
+        is_up = has_carried_frames();
+        MPI_Allreduce(MPI_IN_PLACE, &is_up, 1, MPI_C_BOOL, MPI_LAND, WORLD);
+    }
+}
+
 int main(void)
 {
     struct sigaction before[NSIG] = {0}, after;
@@ -43,9 +53,9 @@ int main(void)
 
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(WORLD, &rank);
-    /* On a loaded machine, TCP may connect first. */
-    for (double start = MPI_Wtime(), waited = 0; waited < 0.3; MPI_Bcast(&waited, 1, MPI_DOUBLE, 0, WORLD))
-        MPI_Barrier(WORLD), waited = MPI_Wtime() - start;
+    void *library = dlopen("libfabric.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        await_fabric(library);
     send_from_remapped_memory();
 
     for (int number = 1; number < NSIG; number++)
@@ -55,6 +65,6 @@ int main(void)
     const char *monitor = getenv("FI_MR_CACHE_MONITOR");
     CHECK(monitor && strcmp(monitor, "memhooks") == 0 && !getenv("FI_MR_CACHE_MAX_COUNT"));
     if (rank == 0)
-        puts(dlopen("libfabric.so.1", RTLD_LAZY | RTLD_NOLOAD) ? "loaded" : "not loaded");
+        puts(library ? "loaded" : "not loaded");
     return MPI_Finalize();
 }

@@ -17,9 +17,9 @@ class Rail(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
 
-    def strict(self, fault=""):
+    def strict(self, fault="", fragment="256K"):
         """Returns the wrapper's counts, for each rank."""
-        done = self.job(LD_LIBRARY_PATH=str(BUILD / "tests/strict"), STRICT_FAULT=fault, FERRY_FABRIC_FRAGMENT="256K")
+        done = self.job(LD_LIBRARY_PATH=str(BUILD / "tests/strict"), STRICT_FAULT=fault, FERRY_FABRIC_FRAGMENT=fragment)
         counts = [{name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line)}
                   for line in done.stderr.splitlines() if line.startswith("strict:")]
         self.assertEqual(len(counts), 2, done.stderr)
@@ -46,6 +46,14 @@ class Rail(unittest.TestCase):
                 self.assertGreater(counts["injects"], 0)
                 self.assertGreater(counts["reads"], 0)
                 self.assertGreater(counts["most_exposed"], 2)
+
+    def test_small_pieces_are_sent(self):
+        for counts in self.strict(fragment="2K"):
+            self.assertEqual(counts["exposures"], 0)
+
+    def test_the_largest_pieces_can_be_sent_too(self):
+        for counts in self.strict("damage", fragment="1M"):
+            self.assertIn(counts["exposures"], range(1, PIECES // 4 + 1))
 
     def test_damaged_reads_give_way_to_sends(self):
         for counts in self.strict("damage"):

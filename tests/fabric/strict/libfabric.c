@@ -283,6 +283,11 @@ static int open_domain(struct fid_fabric *fabric, struct fi_info *info, struct f
     return 0;
 }
 
+EXPORT bool strict_has_carried_frames(void)
+{
+    return seen.injects > 0;
+}
+
 EXPORT int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **fabric, void *context)
 {
     DEMAND(REAL(fi_fabric)(attributes, fabric, context) == 0);
