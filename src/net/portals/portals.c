@@ -1,4 +1,5 @@
-/* Messages are puts into match entries that are used once. */
+/* Messages are puts, which the interface packs into a ring of large match entries. An entry for each message would
+ * exhaust the reference implementation, which leaks a handle whenever one is appended. */
 #include "net/portals/portals.h"
 
 #include "base/clock.h"
@@ -7,14 +8,15 @@
 
 #include <stdio.h>
 
-#define RECEIVE_SPACE (8 * MIB)
+#define BLOCK_SIZE MIB
 
-enum { PORTALS_KIND = 4, MOST_RECEIVES = 512, TOKENS_PER_PATH = 32, TOKENS = 256, EVENTS_PER_POLL = 32 };
+enum { PORTALS_KIND = 4, BLOCKS = 8, TOKENS_PER_PATH = 32, TOKENS = 256, EVENTS_PER_POLL = 32 };
 
 static struct device device;
 
-static char *receive_space, *unposted[MOST_RECEIVES];
-static int unposted_count;
+static char *receive_space;
+/* Blocks are numbered as they are posted, and fill in that order, so a lost event is made up for by the next. */
+static uintptr_t posted_blocks, filled_blocks;
 
 static bool add_path(struct fabric_path *path)
 {
@@ -26,16 +28,16 @@ static bool add_path(struct fabric_path *path)
 
 static void post_receives(void)
 {
-    ptl_me_t entry = {.length = device.largest_message,
+    ptl_me_t entry = {.length = BLOCK_SIZE,
+                      .min_free = device.largest_message,
                       .ct_handle = PTL_CT_NONE,
                       .uid = PTL_UID_ANY,
-                      .options =
-                          PTL_ME_OP_PUT | PTL_ME_USE_ONCE | PTL_ME_EVENT_LINK_DISABLE | PTL_ME_EVENT_UNLINK_DISABLE,
+                      .options = PTL_ME_OP_PUT | PTL_ME_MANAGE_LOCAL | PTL_ME_EVENT_LINK_DISABLE,
                       .match_id.phys = {PTL_NID_ANY, PTL_PID_ANY},
                       .ignore_bits = ~(ptl_match_bits_t)0};
-    for (ptl_handle_me_t handle; unposted_count > 0; unposted_count--) {
-        entry.start = unposted[unposted_count - 1];
-        if (ptl.MEAppend(ptl.interface, portals_own_address.for_puts, &entry, PTL_PRIORITY_LIST, entry.start,
+    for (ptl_handle_me_t handle; posted_blocks < filled_blocks + BLOCKS; posted_blocks++) {
+        entry.start = receive_space + posted_blocks % BLOCKS * BLOCK_SIZE;
+        if (ptl.MEAppend(ptl.interface, portals_own_address.for_puts, &entry, PTL_PRIORITY_LIST, (void *)posted_blocks,
                          &handle) != PTL_OK)
             return;
     }
@@ -43,12 +45,10 @@ static void post_receives(void)
 
 static void take_event(const ptl_event_t *event, int64_t now)
 {
-    if (event->type == PTL_EVENT_PUT) {
-        if (event->ni_fail_type == PTL_NI_OK) {
-            puts_on_arrival(event);
-            fabric_on_message(event->user_ptr, min64((int64_t)event->mlength, device.largest_message));
-        }
-        unposted[unposted_count++] = event->user_ptr;
+    if (event->type == PTL_EVENT_PUT && event->ni_fail_type == PTL_NI_OK) {
+        puts_on_arrival(event);
+    } else if (event->type == PTL_EVENT_AUTO_UNLINK) {
+        filled_blocks = max64((int64_t)filled_blocks, (intptr_t)event->user_ptr + 1);
     } else if (event->type == PTL_EVENT_REPLY) {
         gets_on_reply(event);
     } else if (event->type == PTL_EVENT_SEND) {
@@ -110,11 +110,8 @@ static bool open_rail(struct card *own)
                              .withdraw = gets_withdraw,
                              .read = gets_read,
                              .stop_rdma = gets_stop};
-    int64_t stride = round_up(device.largest_message, CACHE_LINE);
-    unposted_count = (int)min64(RECEIVE_SPACE / stride, MOST_RECEIVES);
-    receive_space = must_allocate(unposted_count * stride);
-    for (int i = 0; i < unposted_count; i++)
-        unposted[i] = receive_space + i * stride;
+    receive_space = must_allocate(BLOCKS * BLOCK_SIZE);
+    posted_blocks = filled_blocks = 0;
     post_receives();
     struct device_address address = {0};
     memcpy(&address, &portals_own_address, sizeof portals_own_address);

@@ -1,5 +1,5 @@
-/* A put holds its token until the other process has taken it and sent a receipt, so a sender cannot outrun the match
- * entries there. One receipt covers all earlier puts. Portals' own acknowledgements would say only that the interface
+/* A put holds its token until the other process has taken it and sent a receipt, so a sender cannot outrun the
+ * receiver. One receipt covers all earlier puts. Portals' own acknowledgements would say only that the interface
  * has seen a put, and the reference implementation leaks one of its 262,144 handles for each. */
 #include "net/portals/interface.h"
 
@@ -15,6 +15,10 @@ struct put {
     int64_t sent_at; /* 0 while the interface still reads the parcel */
     bool is_answered;
 } __attribute__((may_alias));
+
+/* A put is padded, so that the next in its block is aligned. Its match bits hold the true size, above the portal that
+ * the receipt should go to. */
+enum { ALIGNMENT = 8, SIZE_SHIFT = 32 };
 
 static uintptr_t put_count;
 
@@ -59,13 +63,15 @@ void puts_release(struct parcel *parcel)
     ptl.MDRelease((ptl_handle_md_t)parcel->registration.handle);
 }
 
-/* The match bits say where the receipt should go. */
 bool puts_send(struct parcel *parcel)
 {
     struct portals_address there = portals_address_of(parcel->path);
     *put_of(parcel) = (struct put){.space = put_of(parcel)->space, .number = ++put_count};
-    return ptl.Put((ptl_handle_md_t)parcel->registration.handle, 0, parcel->size, PTL_NO_ACK_REQ, there.process,
-                   there.for_puts, portals_own_address.for_puts, 0, (void *)put_count, put_count) == PTL_OK;
+    int64_t padded = round_up(parcel->size, ALIGNMENT);
+    memset(parcel->bytes + parcel->size, 0, padded - parcel->size);
+    ptl_match_bits_t bits = (uint64_t)parcel->size << SIZE_SHIFT | portals_own_address.for_puts;
+    return ptl.Put((ptl_handle_md_t)parcel->registration.handle, 0, padded, PTL_NO_ACK_REQ, there.process,
+                   there.for_puts, bits, 0, (void *)put_count, put_count) == PTL_OK;
 }
 
 static struct parcel *find_posted(uintptr_t number)
@@ -109,8 +115,11 @@ void puts_on_arrival(const ptl_event_t *event)
     if (event->initiator.phys.nid != owed.process.phys.nid || event->initiator.phys.pid != owed.process.phys.pid)
         send_receipt();
     owed.process = event->initiator;
-    owed.portal = (ptl_pt_index_t)event->match_bits;
+    owed.portal = (uint32_t)event->match_bits;
     owed.number = event->hdr_data;
+    uint64_t size = event->match_bits >> SIZE_SHIFT;
+    if (size <= event->mlength && (uintptr_t)event->start % ALIGNMENT == 0)
+        fabric_on_message(event->start, (int64_t)size);
 }
 
 void puts_settle(int64_t now)
