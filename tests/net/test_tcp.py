@@ -50,6 +50,7 @@ class Connections(unittest.TestCase):
         job.tell("go")
         self.assertTrue(eventually(lambda: max(waiting for _, _, waiting in job.sockets(0)) > 0))
         time.sleep(3)
+        self.assertIsNone(job.process.poll(), job.log)
         os.kill(job.pid(1), signal.SIGCONT)
         job.finish()
         self.assertNotIn("ferry", job.log)
