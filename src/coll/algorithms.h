@@ -2,6 +2,7 @@
 #pragma once
 #include "coll/choice.h"
 #include "object/error.h"
+#include "shm/notice.h"
 
 void add_flat_barrier(struct schedule *schedule);
 
@@ -28,12 +29,27 @@ struct data add_reduce_to_leader(struct schedule *schedule, struct data own);
 /* Receives from all other ranks, and reduces in rank order. `result` may be `own`. */
 void add_direct_reduction(struct schedule *schedule, struct data own, struct data result);
 
+/* The same, for the other ranks' data that is `stride` apart in `blocks`. It overwrites the last block. */
+void add_reduction_of_blocks(struct schedule *schedule, struct data own, uintptr_t blocks, int64_t stride, struct data result);
+
 /* Leaves this rank's part of the reduction in `result`. `work` is a buffer like `own`'s, and may be it. */
 void add_halving_reduce_scatter(struct schedule *schedule, const struct partition *own, void *work, struct data result);
 void add_direct_reduce_scatter(struct schedule *schedule, const struct partition *own, struct data result);
 
 /* Returns false, on all ranks alike, where it does not apply. */
 bool try_allreduce_on_boards(struct schedule *schedule, struct data own, struct data result);
+
+/* Gives each rank the others' `own`, `stride` apart in `blocks`. A collective may do this once, where it applies. */
+void add_exchange_by_notices(struct schedule *schedule, struct data own, void *blocks, int64_t stride);
+
+/* Two ranks are faster through their rings. */
+static inline bool notices_apply(const struct schedule *schedule, int64_t bytes)
+{
+    const struct team *team = &schedule->team;
+    return team->size > 2 && team->size <= NOTICE_RANKS && bytes <= NOTICE_PAYLOAD &&
+           schedule->request.comm == comm_world && schedule->form == COLL_BLOCKING && team_shares_host(team) &&
+           !schedule->request.error && !algorithm_is_forced();
+}
 
 /* The first ranks of an intercommunicator's two sides swap data. Others do nothing. */
 void add_swap_of_leaders(struct schedule *schedule, struct data out, struct data in);

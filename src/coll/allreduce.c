@@ -32,8 +32,6 @@ static void add_direct_allreduce(struct schedule *schedule, struct data own, str
 {
     for (int distance = 1; distance < schedule->team.size; distance++)
         schedule_send(schedule, own, place_at(&schedule->team, distance));
-    if (schedule->team.spread == ON_CROWDED_HOST)
-        schedule_await_crowd(schedule);
     add_direct_reduction(schedule, own, result);
 }
 
@@ -90,6 +88,18 @@ ALWAYS_INLINE void add_flat_allreduce(struct schedule *schedule, struct data own
     schedule_fence(schedule);
 }
 
+static NOINLINE void add_allreduce_by_notices(struct schedule *schedule, struct data own, struct data result)
+{
+    int64_t stride;
+    void *blocks = schedule_scratch_array(schedule, own, schedule->team.size, &stride);
+    if (schedule->request.error) {
+        add_direct_allreduce(schedule, own, result);
+        return;
+    }
+    add_exchange_by_notices(schedule, own, blocks, stride);
+    add_reduction_of_blocks(schedule, own, (uintptr_t)blocks, stride, result);
+}
+
 static NOINLINE void add_two_level_allreduce(struct schedule *schedule, struct data own, struct data result)
 {
     struct team all = schedule->team, host = host_team(&all);
@@ -116,6 +126,8 @@ int ferry_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct ty
         add_bcast(schedule, result, 0);
     } else if (goes_in_two_levels(schedule)) {
         add_two_level_allreduce(schedule, own, result);
+    } else if (notices_apply(schedule, data_bytes(own))) {
+        add_allreduce_by_notices(schedule, own, result);
     } else {
         add_flat_allreduce(schedule, own, result);
     }

@@ -14,8 +14,6 @@ void add_flat_barrier(struct schedule *schedule)
     if (algorithm == DIRECT) {
         for (int distance = 1; distance < team->size; distance++)
             schedule_send(schedule, no_data(), place_at(team, distance));
-        if (team->spread == ON_CROWDED_HOST)
-            schedule_await_crowd(schedule);
         for (int distance = 1; distance < team->size; distance++)
             schedule_receive(schedule, no_data(), place_at(team, -distance));
         schedule_fence(schedule);
@@ -65,6 +63,8 @@ int ferry_barrier(struct comm *comm, enum coll_form form, struct request **reque
         add_bcast(schedule, no_data(), 0);
     } else if (goes_in_two_levels(schedule)) {
         add_two_level_barrier(schedule);
+    } else if (notices_apply(schedule, 0)) {
+        add_exchange_by_notices(schedule, no_data(), NULL, 0);
     } else {
         add_flat_barrier(schedule);
     }

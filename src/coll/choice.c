@@ -79,7 +79,7 @@ static enum algorithm for_crowd(enum coll_kind kind, int size, int64_t bytes)
     switch (kind) {
     case COLL_BARRIER:
     case COLL_ALLREDUCE:
-        return size <= 8 && bytes <= 256 ? DIRECT : bytes <= 64 * KIB ? STAR : HALVING;
+        return size <= 4 && bytes <= 256 ? DIRECT : bytes <= 64 * KIB ? STAR : HALVING;
     case COLL_REDUCE:
         return bytes <= 16 * KIB ? DIRECT : TREE;
     case COLL_ALLGATHER:
@@ -111,6 +111,11 @@ static enum algorithm forced_algorithm(void)
     return forced;
 }
 
+bool algorithm_is_forced(void)
+{
+    return forced_algorithm() != ALGORITHM_COUNT;
+}
+
 static NOINLINE enum algorithm choose_among_several(struct schedule *schedule, enum coll_kind kind, int64_t bytes)
 {
     const struct team *team = &schedule->team;
@@ -126,7 +131,7 @@ enum algorithm choose_algorithm(struct schedule *schedule, enum coll_kind kind, 
 {
     const struct team *team = &schedule->team;
     /* Across a network, halving spares two ranks half of the arithmetic. */
-    bool is_obvious = team->size == 2 && forced_algorithm() == ALGORITHM_COUNT &&
+    bool is_obvious = team->size == 2 && !algorithm_is_forced() &&
                       (team_shares_host(team) || bytes <= 64 * KIB || kind != COLL_ALLREDUCE);
     if (is_obvious || team->size == 1)
         return kind == COLL_SCAN ? CHAIN : DIRECT;

@@ -27,3 +27,5 @@ static inline void schedule_sign(struct schedule *schedule, int64_t choice)
 
 /* `bytes` is the size of a rank's block where the collective has blocks, and otherwise of all the data. */
 enum algorithm choose_algorithm(struct schedule *schedule, enum coll_kind kind, int64_t bytes);
+
+bool algorithm_is_forced(void);

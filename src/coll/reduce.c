@@ -2,6 +2,16 @@
 #include "coll/tree.h"
 #include "generated/coll.h"
 
+void add_reduction_of_blocks(struct schedule *schedule, struct data own, uintptr_t blocks, int64_t stride, struct data result)
+{
+    int rank = schedule->team.rank, size = schedule->team.size;
+    struct data partial = data_of((void *)(blocks + (size - 1) * stride), own.count, own.type);
+    const void *right = rank == size - 1 ? own.buffer : partial.buffer;
+    for (int place = size - 2; place >= 0; place--, right = partial.buffer)
+        schedule_reduce(schedule, place == rank ? own.buffer : (void *)(blocks + place * stride), right,
+                        place == 0 ? result : partial);
+}
+
 void add_direct_reduction(struct schedule *schedule, struct data own, struct data result)
 {
     int rank = schedule->team.rank, size = schedule->team.size;
@@ -19,11 +29,7 @@ void add_direct_reduction(struct schedule *schedule, struct data own, struct dat
         if (place != rank)
             schedule_receive(schedule, data_of((void *)(base + place * stride), own.count, own.type), place);
     schedule_fence(schedule);
-    struct data partial = data_of((void *)(base + (size - 1) * stride), own.count, own.type);
-    const void *right = rank == size - 1 ? own.buffer : partial.buffer;
-    for (int place = size - 2; place >= 0; place--, right = partial.buffer)
-        schedule_reduce(schedule, place == rank ? own.buffer : (void *)(base + place * stride), right,
-                        place == 0 ? result : partial);
+    add_reduction_of_blocks(schedule, own, base, stride, result);
 }
 
 static void add_tree_reduce(struct schedule *schedule, struct data own, struct data result, int root)

@@ -91,10 +91,6 @@ ALWAYS_INLINE void schedule_receive(struct schedule *schedule, struct data data,
     schedule_add_receive(schedule, data.buffer, data.count, data.type, place);
 }
 
-/* On a crowded host, before a receive from everyone. It yields only to ranks that have yet to send, since a turn for
- * any other is wasted. It may return early. */
-void schedule_await_crowd(const struct schedule *schedule);
-
 /* Whether every step so far is done. */
 static inline bool schedule_is_settled(const struct schedule *schedule)
 {

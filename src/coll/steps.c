@@ -1,12 +1,7 @@
 /* Adding steps to a schedule. A live one first tries to do each with no step and no transfer. */
-#include "base/clock.h"
-#include "coll/algorithms.h"
 #include "coll/run.h"
 #include "p2p/send.h"
 #include "p2p/shortcut.h"
-
-/* Long enough for another CPU to give each of a few ranks a turn. */
-#define CROWD_SPIN (10 * MICROSECOND)
 
 /* Returns the place of the next step, for the caller to fill and `add`. */
 ALWAYS_INLINE struct step *draft(struct schedule *schedule, enum step_kind kind, struct data data)
@@ -96,37 +91,6 @@ void schedule_add_receive(struct schedule *schedule, void *buffer, int64_t count
     shortcut_consume(peer, slot);
 }
 
-/* Where the ranks that have yet to send anything are. */
-static enum { NOWHERE, ON_OTHER_CPUS, ON_THIS_CPU } find_stragglers(const struct schedule *schedule)
-{
-    int where = NOWHERE, cpu = load_relaxed(&own_area->yielded_cpu);
-    for (int distance = 1; distance < schedule->team.size && where != ON_THIS_CPU; distance++) {
-        const struct channel *channel = &peer_at(schedule, place_at(&schedule->team, distance))->channel;
-        if (channel_is_open(channel) && !channel_peek(channel))
-            where = load_relaxed(&channel->area->yielded_cpu) == cpu ? ON_THIS_CPU : ON_OTHER_CPUS;
-    }
-    return where;
-}
-
-void schedule_await_crowd(const struct schedule *schedule)
-{
-    if (schedule->form != COLL_BLOCKING || !may_take_shortcuts(schedule))
-        return;
-    int64_t spin_end = 0;
-    for (int yields = 0, where; yields < SHORTCUT_YIELDS && list_is_empty(&unexpected_arrivals) &&
-                                list_is_empty(&busy_peers) && !lock_is_wanted() &&
-                                (where = find_stragglers(schedule)) != NOWHERE;) {
-        if (where == ON_OTHER_CPUS) {
-            int64_t now = clock_now();
-            spin_end = spin_end ? spin_end : now + CROWD_SPIN;
-            if (now < spin_end)
-                continue;
-        }
-        crowding_yield();
-        yields++;
-    }
-}
-
 static void add_reduction(struct schedule *schedule, enum step_kind kind, const void *left, const void *right,
                           struct data result)
 {
@@ -138,7 +102,10 @@ static void add_reduction(struct schedule *schedule, enum step_kind kind, const 
 
 void schedule_reduce(struct schedule *schedule, const void *left, const void *right, struct data result)
 {
-    add_reduction(schedule, STEP_REDUCE, left, right, result);
+    if (likely(may_take_shortcuts(schedule)) && schedule->op->code != OP_USER)
+        op_apply(schedule->op, left, right, result.buffer, result.count, result.type);
+    else
+        add_reduction(schedule, STEP_REDUCE, left, right, result);
 }
 
 void schedule_combine_at_fence(struct schedule *schedule, const struct data *result, const void *operand,

@@ -8,7 +8,7 @@
 #include "p2p/wait.h"
 
 /* What another rank has said. It is kept for as long as that rank's death would need to be made up for. */
-struct notice {
+struct revocation {
     struct list link;
     uint64_t context;
     struct peer *teller;
@@ -39,7 +39,7 @@ static void tell_members(const struct comm *comm)
 static bool review_notices(struct task *task)
 {
     (void)task;
-    list_for_each (notice, &notices, struct notice, link) {
+    list_for_each (notice, &notices, struct revocation, link) {
         struct comm *comm = comm_by_context(notice->context);
         bool is_repeated = comm && comm->is_revoked && !notice->is_applied;
         bool is_freed = !comm && (notice->is_applied || context_is_retired(notice->context));
@@ -62,7 +62,7 @@ static struct task review = {.run = review_notices};
 
 void revoke_if_overtaken(struct comm *comm)
 {
-    list_for_each (notice, &notices, struct notice, link)
+    list_for_each (notice, &notices, struct revocation, link)
         if (notice->context == comm->context)
             progress_add(&review);
 }
@@ -70,8 +70,8 @@ void revoke_if_overtaken(struct comm *comm)
 static void on_revoke(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
     (void)payload, (void)bytes;
-    struct notice *notice = must_allocate(sizeof *notice);
-    *notice = (struct notice){.context = packet->words[0], .teller = peer};
+    struct revocation *notice = must_allocate(sizeof *notice);
+    *notice = (struct revocation){.context = packet->words[0], .teller = peer};
     list_append(&notices, &notice->link);
     progress_add(&review);
 }

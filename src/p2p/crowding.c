@@ -54,12 +54,6 @@ static void note_long_yield(int64_t duration, int64_t now)
     suspicious_until = max64(crowding_avoid_yields_until, now) + 2 * duration + 4 * LONG_YIELD;
 }
 
-static void publish_cpu(int cpu)
-{
-    if (load_relaxed(&own_area->yielded_cpu) != cpu + 1)
-        store_relaxed(&own_area->yielded_cpu, cpu + 1);
-}
-
 static void note_yield(int64_t duration, int64_t now)
 {
     /* A yield that runs nothing else takes about as long as the shortest ever seen. */
@@ -70,7 +64,8 @@ static void note_yield(int64_t duration, int64_t now)
     int cpu = was_shared ? sched_getcpu() : -1;
     shared_streak = was_shared ? (int)min64(shared_streak + 1, SHARED_YIELDS_BEFORE_MOVING) : 0;
     store_relaxed(&crowding_spin_limit, settings.spin_time == 0 ? 0 : was_shared ? SPINS_WHEN_SHARING : SPINS);
-    publish_cpu(cpu);
+    if (load_relaxed(&own_area->yielded_cpu) != cpu + 1)
+        store_relaxed(&own_area->yielded_cpu, cpu + 1);
     if (shared_streak == SHARED_YIELDS_BEFORE_MOVING && cpu >= 0 && shares_cpu_with_senior(cpu))
         leave_cpu(cpu, now);
 }
@@ -84,8 +79,6 @@ void crowding_yield(void)
     lock_acquire();
     if (end - start > LONG_YIELD)
         note_long_yield(end - start, end);
-    if (segment.is_crowded)
-        publish_cpu(sched_getcpu());
-    else
+    if (!segment.is_crowded)
         note_yield(end - start, end);
 }

@@ -21,8 +21,8 @@ void channel_open(struct channel *channel, int local_rank)
     channel_open_over(channel, area_ring(area, job.local_rank), area_ring(own_area, local_rank), segment.ring_slots);
     channel->area = area;
     channel->fragments = area_fragments(area);
-    channel->may_shuttle = area != own_area && !segment.is_crowded;
-    channel->batons = (struct batons){{&channel->writer.ring->baton}, channel->may_shuttle};
+    channel->may_shuttle = area != own_area;
+    channel->batons = (struct batons){{&channel->writer.ring->baton}, channel->may_shuttle && !segment.is_crowded};
 }
 
 void channel_abandon(struct channel *channel)

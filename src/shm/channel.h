@@ -29,7 +29,7 @@ struct channel {
     int64_t lent_bytes;
     struct list in_borrowers;
 
-    bool may_shuttle;   /* the two ends have cores of their own, and one segment */
+    bool may_shuttle;   /* the two ends are different ranks in one segment */
     bool is_exchanging; /* the caller's hint that a message is expected while this one goes */
 
     int8_t distance_votes;

@@ -1,12 +1,11 @@
-/* The sparse block of memory that the ranks of a job share on one host. It has an area for each rank:
+/* The sparse block of memory that the ranks of a job share on one host. After the notices, it has an area for each rank:
  *
  *   struct area | knocks | the rings that the rank reads, one for each writer | its fragments | its shuttles | its
  * board
  *
  * All zeros is a valid state, so a rank may be written to before it has arrived. */
 #pragma once
-#include "base/compiler.h"
-#include "base/ordering.h"
+#include "shm/notice.h"
 
 #include <sys/types.h>
 
@@ -53,6 +52,11 @@ bool segment_attach(void);
 static inline struct area *segment_area(int local_rank)
 {
     return (struct area *)(segment.base + segment.areas_at + local_rank * segment.area_size);
+}
+
+static inline struct notices *segment_notices(int local_rank)
+{
+    return (struct notices *)segment.base + local_rank;
 }
 
 static inline struct ring *area_ring(struct area *reader, int writer)
