@@ -30,7 +30,8 @@ struct data add_reduce_to_leader(struct schedule *schedule, struct data own);
 void add_direct_reduction(struct schedule *schedule, struct data own, struct data result);
 
 /* The same, for the other ranks' data that is `stride` apart in `blocks`. It overwrites the last block. */
-void add_reduction_of_blocks(struct schedule *schedule, struct data own, uintptr_t blocks, int64_t stride, struct data result);
+void add_reduction_of_blocks(struct schedule *schedule, struct data own, uintptr_t blocks, int64_t stride,
+                             struct data result);
 
 /* Leaves this rank's part of the reduction in `result`. `work` is a buffer like `own`'s, and may be it. */
 void add_halving_reduce_scatter(struct schedule *schedule, const struct partition *own, void *work, struct data result);

@@ -44,7 +44,8 @@ static void take(struct schedule *schedule, const struct notice *notice, struct 
     if (likely(notice->tag == schedule->tag && notice->bytes == bytes))
         cursor_unpack(&cursor, notice->payload, bytes);
     else
-        schedule_note_error(schedule, notice->bytes > bytes && notice->tag == schedule->tag ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME,
+        schedule_note_error(schedule,
+                            notice->bytes > bytes && notice->tag == schedule->tag ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME,
                             (struct fault){place, notice->tag, notice->bytes, bytes});
 }
 

@@ -2,7 +2,8 @@
 #include "coll/tree.h"
 #include "generated/coll.h"
 
-void add_reduction_of_blocks(struct schedule *schedule, struct data own, uintptr_t blocks, int64_t stride, struct data result)
+void add_reduction_of_blocks(struct schedule *schedule, struct data own, uintptr_t blocks, int64_t stride,
+                             struct data result)
 {
     int rank = schedule->team.rank, size = schedule->team.size;
     struct data partial = data_of((void *)(blocks + (size - 1) * stride), own.count, own.type);

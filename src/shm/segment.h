@@ -1,4 +1,5 @@
-/* The sparse block of memory that the ranks of a job share on one host. After the notices, it has an area for each rank:
+/* The sparse block of memory that the ranks of a job share on one host. After the notices, it has an area for each
+ * rank:
  *
  *   struct area | knocks | the rings that the rank reads, one for each writer | its fragments | its shuttles | its
  * board
