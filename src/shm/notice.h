@@ -17,8 +17,9 @@ _Static_assert(sizeof(struct notice) == CACHE_LINE, "a notice is one cache line"
 struct notices {
     /* Used in turn. A rank that has finished one collective knows that all have read its part of the last. */
     _Alignas(FALSE_SHARING_RANGE) struct notice latest[2];
-    /* A collective's number in the high half, and in the low half the ranks that want a message for it. */
-    _Atomic uint64_t askers;
+    /* A collective's number in the high half, and in the low half the ranks that want a message for it. Each notice
+     * has its own, since a rank may read one, and ask for the next, before the poster has collected the askers. */
+    _Atomic uint64_t askers[2];
 };
 
 static inline const struct notice *notice_find(const struct notices *notices, uint32_t number)
@@ -33,7 +34,7 @@ static inline const struct notice *notice_find(const struct notices *notices, ui
 static inline uint32_t notice_post(struct notices *own, struct notice *notice, uint32_t number)
 {
     store_release(&notice->number, number);
-    uint64_t askers = atomic_exchange(&own->askers, (uint64_t)number << 32);
+    uint64_t askers = atomic_exchange(&own->askers[notice - own->latest], (uint64_t)number << 32);
     return askers >> 32 == number ? (uint32_t)askers : 0;
 }
 
@@ -41,10 +42,13 @@ static inline uint32_t notice_post(struct notices *own, struct notice *notice, u
 static inline const struct notice *notice_find_or_ask(struct notices *theirs, uint32_t number, int asker)
 {
     const struct notice *notice;
-    uint64_t askers = theirs->askers;
+    /* It will replace the older one. This is wrong only once it has, and then it is found. */
+    uint32_t first_age = number - load_acquire(&theirs->latest[0].number);
+    _Atomic uint64_t *word = &theirs->askers[number - load_acquire(&theirs->latest[1].number) > first_age];
+    uint64_t askers = *word;
     while (!(notice = notice_find(theirs, number))) {
         uint64_t others = askers >> 32 == number ? askers : (uint64_t)number << 32;
-        if (atomic_compare_exchange_strong(&theirs->askers, &askers, others | (uint64_t)1 << asker))
+        if (atomic_compare_exchange_strong(word, &askers, others | (uint64_t)1 << asker))
             break;
     }
     return notice;
