@@ -159,7 +159,7 @@ static struct frame *take_frame(struct link *link, int64_t bytes)
 }
 
 /* Waiting for company costs a timer, so two packets alone are not worth it, unless a longer burst came last.
- * After several, even the first packet waits. */
+ * After several, even the first packet waits, but only on a link whose timer keeps someone on duty to flush it. */
 static bool is_in_burst(struct link *link, int64_t now)
 {
     if (link->sent_after_flush != link->host->flushes || now - link->sent_at > BURST_GAP) {
@@ -170,7 +170,8 @@ static bool is_in_burst(struct link *link, int64_t now)
         link->burst_bytes = link->burst_frames = 0;
         link->has_batched = false;
     }
-    return link->burst_frames++ >= (link->bursts_in_a_row == BURSTS_TO_TRUST ? 0 : link->bursts_in_a_row > 0 ? 1 : 2);
+    int sent_alone = link->bursts_in_a_row == BURSTS_TO_TRUST ? 0 : link->bursts_in_a_row > 0 ? 1 : 2;
+    return link->burst_frames++ >= sent_alone && list_is_linked(&link->in_timed);
 }
 
 static bool open_batch(struct link *link, int64_t bytes, bool follows_another)

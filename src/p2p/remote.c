@@ -54,7 +54,7 @@ static void on_duty(bool is_needed)
     (is_needed ? helper_hold : helper_drop)();
 }
 
-/* A burst follows a frame that is not acknowledged yet, so the helper thread is on duty. */
+/* Only a link with a timer running gathers, so the helper thread is on duty. */
 static bool promise_flush(int64_t now)
 {
     if (!helper_is_running())

@@ -43,6 +43,9 @@ class Connections(unittest.TestCase):
     def test_a_burst_leaves_while_its_sender_computes(self):
         Job(self, "burst").finish()
 
+    def test_a_lone_message_after_bursts_leaves_while_its_sender_computes(self):
+        Job(self, "lone").finish()
+
     def test_a_stopped_rank_never_times_out(self):
         job = Job(self, "fill", peer_timeout=1, helper_thread="off")
         job.expect("accepted")

@@ -73,6 +73,28 @@ static void burst(void)
     }
 }
 
+/* So must a message that only looks like the start of one more burst, after the helper thread has gone off duty. */
+static void lone(void)
+{
+    for (int round = 0; round < 20; round++) {
+        MPI_Barrier(WORLD);
+        for (int i = 0; i < 64; i++) {
+            if (rank == 0)
+                MPI_Send(NULL, 0, MPI_BYTE, 1, 0, WORLD);
+            else
+                MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        }
+    }
+    if (rank == 0) {
+        usleep(500000);
+        MPI_Send(NULL, 0, MPI_BYTE, 1, 0, WORLD);
+        await("got");
+    } else {
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        fclose(fopen("got", "w"));
+    }
+}
+
 /* Ranks 0 and 1 talk, and the others do not. */
 static void pair(void)
 {
@@ -148,8 +170,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"flow", flow}, {"fill", fill},   {"burst", burst},     {"pair", pair},  {"late", late},
-                  {"idle", idle}, {"queue", queue}, {"usurped", usurped}, {"ended", ended}};
+    } scenes[] = {{"flow", flow}, {"fill", fill},   {"burst", burst},     {"pair", pair},   {"late", late},
+                  {"idle", idle}, {"queue", queue}, {"usurped", usurped}, {"ended", ended}, {"lone", lone}};
     CHECK(argc == 3 && chdir(argv[2]) == 0);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
