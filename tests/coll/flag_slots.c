@@ -8,7 +8,7 @@
 static void test_any_ranks_may_be_late(void)
 {
     uint64_t state = 11;
-    for (int round = 0; round < 400; round++) {
+    for (int round = 0; round < 3000 / ranks; round++) {
         uint64_t late = round % 8 ? 0 : random_below(&state, (uint64_t)1 << ranks);
         int count = (int)random_below(&state, 8);
         long own[8], sums[8];
