@@ -72,11 +72,18 @@ static bool pump_controls(struct peer *peer)
     return has_moved;
 }
 
+static bool goes_eagerly(const struct peer *peer, int64_t bytes)
+{
+    if (bytes <= EAGER_LIMIT)
+        return peer->credit > 0 || !peer->is_refusing;
+    return bytes <= min64(NETWORK_EAGER_LIMIT, peer->credit) && remote_is_idle(peer);
+}
+
 /* The protocol is chosen only now, since credit may have changed while the send waited. */
 static bool transmit_first(struct peer *peer, struct transfer *send)
 {
-    bool has_credit = peer->credit > 0, is_eager = send->bytes <= EAGER_LIMIT && (has_credit || !peer->is_refusing);
-    if (is_eager && !has_credit)
+    bool is_eager = goes_eagerly(peer, send->bytes);
+    if (is_eager && peer->credit <= 0)
         return false;
     if (!send->ticket && (!is_eager || send->is_synchronous))
         transfer_take_ticket(send);

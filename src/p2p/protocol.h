@@ -9,6 +9,8 @@
 #include "base/packet.h"
 
 #define EAGER_LIMIT (64 * KIB)
+/* A rendezvous costs three more trips, which on an idle link are worth more than a copy. */
+#define NETWORK_EAGER_LIMIT (224 * KIB)
 
 enum packet_kind {
     PACKET_EAGER,      /* envelope; length of the whole message; the sender's ticket if it is synchronous */

@@ -213,6 +213,11 @@ void remote_watch(struct peer *peer, bool is_process_needed)
         link_watch(peer->link, is_process_needed);
 }
 
+bool remote_is_idle(const struct peer *peer)
+{
+    return peer->link && peer->link->kept_bytes + peer->link->lent_bytes < EAGER_LIMIT;
+}
+
 bool remote_is_gone(const struct peer *peer)
 {
     const struct link *link = net_link_if_known(peer->process);

@@ -10,8 +10,10 @@
 #define SILENCE (20 * MICROSECOND)
 #define PULL_PIECE (512 * KIB)
 #define SMALLEST_HALVED (512 * KIB)
-/* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read. */
+/* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read.
+ * A message that fits in the cache beside its counterpart goes in one turn. */
 #define PUSH_BURST (32 * KIB)
+#define LARGEST_PUSHED_AT_ONCE (128 * KIB)
 
 struct list pulling_peers = LIST_INIT(pulling_peers);
 int64_t rendezvous_receives;
@@ -83,10 +85,11 @@ static bool push_piece(struct transfer *send)
 bool rendezvous_push(struct transfer *send)
 {
     int64_t start = send->data.position;
+    int64_t stop = send->end <= LARGEST_PUSHED_AT_ONCE ? send->end : min64(send->end, start + PUSH_BURST);
     if (send->remote_address)
         write_piece(send);
     while (!send->remote_address && list_is_empty(&send->peer->controls) &&
-           send->data.position < min64(send->end, start + PUSH_BURST) && push_piece(send))
+           send->data.position < stop && push_piece(send))
         continue;
     if (send->data.position == send->end) {
         list_unlink(&send->link);

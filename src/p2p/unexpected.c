@@ -9,8 +9,8 @@ struct list unexpected_arrivals = LIST_INIT(unexpected_arrivals);
 
 static struct match_index indexes[WILDCARD_FORMS];
 
-/* Payload sizes go up from 32 bytes to EAGER_LIMIT, in four steps to each power of two. */
-enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (16 - SMALLEST_BITS) };
+/* Payload sizes go up from 32 bytes to NETWORK_EAGER_LIMIT, in four steps to each power of two. */
+enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (18 - SMALLEST_BITS) };
 #define SPARE_BYTES_PER_CLASS (1 * MIB)
 
 enum { HEAD_MATCHES_TO_TRUST = 16, TAGS_AHEAD = 3 };
