@@ -51,10 +51,12 @@ ssize_t splice_to_socket(int socket, const void *bytes, size_t count)
     for (size_t done = 0;;) {
         struct iovec rest = {(char *)bytes + done, count - done};
         ssize_t taken = ends[0] >= 0 || open_pipe() ? vmsplice(ends[1], &rest, 1, SPLICE_F_NONBLOCK) : -1;
-        ssize_t moved =
-            taken > 0 ? splice_quietly(socket, taken) : send(socket, rest.iov_base, rest.iov_len, MSG_NOSIGNAL);
+        ssize_t moved = taken > 0 ? splice_quietly(socket, taken) : -1;
         if (taken > 0 && moved < taken)
             empty_pipe();
+        /* A sandbox may refuse either call. Any other error comes again. */
+        if (moved < 0 && (taken <= 0 || errno != EAGAIN))
+            moved = send(socket, rest.iov_base, rest.iov_len, MSG_NOSIGNAL);
         done += max64(moved, 0);
         if (moved <= 0 || moved != taken || done == count)
             return done > 0 ? (ssize_t)done : moved;

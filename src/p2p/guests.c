@@ -48,7 +48,7 @@ static bool say_farewell(struct task *task)
 {
     struct visit *visit = &container_of(task, struct guest, farewell)->visit;
     struct peer *peer = peer_of(visit->process);
-    if (visit->is_greeted && ring_peek(&peer->channel.reader)) {
+    if (visit->is_greeted && channel_peek(&peer->channel)) {
         progress_add(task);
         return true;
     }

@@ -29,10 +29,10 @@ bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cur
 /* As link_watch. */
 void remote_watch(struct peer *peer, bool is_process_needed);
 
-/* Whether its link, or its visit, has ended. */
 /* Whether there is a link, with little under way on it. */
 bool remote_is_idle(const struct peer *peer);
 
+/* Whether its link, or its visit, has ended. */
 bool remote_is_gone(const struct peer *peer);
 
 /* Ends the link to a peer that has failed. No buffer is read or written for it afterwards. */

@@ -88,8 +88,8 @@ bool rendezvous_push(struct transfer *send)
     int64_t stop = send->end <= LARGEST_PUSHED_AT_ONCE ? send->end : min64(send->end, start + PUSH_BURST);
     if (send->remote_address)
         write_piece(send);
-    while (!send->remote_address && list_is_empty(&send->peer->controls) &&
-           send->data.position < stop && push_piece(send))
+    while (!send->remote_address && list_is_empty(&send->peer->controls) && send->data.position < stop &&
+           push_piece(send))
         continue;
     if (send->data.position == send->end) {
         list_unlink(&send->link);
