@@ -14,6 +14,7 @@
  * A message that fits in the cache beside its counterpart goes in one turn. */
 #define PUSH_BURST (32 * KIB)
 #define LARGEST_PUSHED_AT_ONCE (128 * KIB)
+#define NETWORK_PUSH_BURST MIB
 
 struct list pulling_peers = LIST_INIT(pulling_peers);
 int64_t rendezvous_receives;
@@ -82,10 +83,17 @@ static bool push_piece(struct transfer *send)
     return peer_lend(send->peer, packet, &send->data, left) >= 0;
 }
 
+static int64_t bytes_per_turn(const struct transfer *send)
+{
+    if (!channel_is_open(&send->peer->channel))
+        return NETWORK_PUSH_BURST;
+    return send->end <= LARGEST_PUSHED_AT_ONCE ? send->end : PUSH_BURST;
+}
+
 bool rendezvous_push(struct transfer *send)
 {
     int64_t start = send->data.position;
-    int64_t stop = send->end <= LARGEST_PUSHED_AT_ONCE ? send->end : min64(send->end, start + PUSH_BURST);
+    int64_t stop = min64(send->end, start + bytes_per_turn(send));
     if (send->remote_address)
         write_piece(send);
     while (!send->remote_address && list_is_empty(&send->peer->controls) && send->data.position < stop &&
