@@ -64,11 +64,22 @@ static void set_option(int fd, int level, int name, int64_t value)
     setsockopt(fd, level, name, &(int){(int)value}, sizeof(int));
 }
 
+/* BBR spreads a burst out at the rate that it has seen lately, but a job wants each of its bursts to go at once. Only
+ * Reno is sure to be allowed. */
+static void avoid_pacing(int fd)
+{
+    char name[16] = "";
+    getsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, name, &(socklen_t){sizeof name});
+    if (strncmp(name, "bbr", 3) == 0 && setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "cubic", sizeof "cubic") != 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
+}
+
 /* Keep-alives find a host that vanishes while nothing is being sent to it. */
 static void tune(int fd)
 {
     int64_t period = clamp64(settings.peer_timeout / 10, 1, 60);
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
+    avoid_pacing(fd);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, true);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, period);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, clamp64(period / 3, 1, 10));
