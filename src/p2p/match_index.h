@@ -37,12 +37,17 @@ ALWAYS_INLINE struct envelope key_of(const struct list *link, struct keying keyi
 
 /* Consecutive tags fall in consecutive buckets, which is kind to the cache and keeps them from colliding. Bits
  * beyond the table's size are hashed, so that tags in wide steps spread too. */
-ALWAYS_INLINE struct list *bucket_of(const struct match_index *index, struct envelope key)
+ALWAYS_INLINE struct list *bucket_after(const struct match_index *index, struct envelope key, int tags)
 {
     size_t mask = index->bucket_count - 1;
     uint64_t rest = key.context + (uint32_t)key.source + (((uint32_t)key.tag & ~mask) << 24);
     rest *= 0x9e3779b97f4a7c15U;
-    return &index->buckets[((rest >> 32) + (rest >> 50) + (uint32_t)key.tag) & mask];
+    return &index->buckets[((rest >> 32) + (rest >> 50) + (uint32_t)key.tag + tags) & mask];
+}
+
+ALWAYS_INLINE struct list *bucket_of(const struct match_index *index, struct envelope key)
+{
+    return bucket_after(index, key, 0);
 }
 
 /* A large index is slow only because its buckets and entries are far apart. These fetch them ahead of a search. */
@@ -51,9 +56,9 @@ ALWAYS_INLINE void match_index_prefetch_bucket(const struct match_index *index, 
     __builtin_prefetch(bucket_of(index, key));
 }
 
-ALWAYS_INLINE void match_index_prefetch_entry(const struct match_index *index, struct envelope key)
+ALWAYS_INLINE void match_index_prefetch_entry(const struct match_index *index, struct envelope key, int tags_ahead)
 {
-    const char *link = (const char *)bucket_of(index, key)->next;
+    const char *link = (const char *)bucket_after(index, key, tags_ahead)->next;
     __builtin_prefetch(link);
     __builtin_prefetch(link + CACHE_LINE);
 }

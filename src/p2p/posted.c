@@ -3,7 +3,7 @@
 struct posted posted = {.recent = LIST_INIT(posted.recent)};
 
 /* Each receive that a message passes by has this many later ones indexed at once, if it is among many. */
-enum { INDEXED_PER_PASSED = 32, MANY_RECEIVES = 64, MOST_TO_INDEX = 1 << 18 };
+enum { INDEXED_PER_PASSED = 32, MOST_TO_INDEX = 1 << 18 };
 
 void posted_add_to_index(struct transfer *receive)
 {

@@ -4,6 +4,9 @@
 #include "p2p/match_index.h"
 #include "p2p/transfer.h"
 
+/* So many that their index does not stay in the nearest cache. */
+enum { MANY_RECEIVES = 64 };
+
 INTERNAL struct posted {
     struct list recent;
     struct match_index index;
@@ -38,7 +41,7 @@ static inline void posted_add(struct transfer *receive)
     }
 }
 
-/* For an index that has entries, and no wildcards. */
+/* For an index that has had entries, and has no wildcards. */
 ALWAYS_INLINE struct transfer *posted_find_exact(const struct envelope *envelope)
 {
     struct list *link = match_index_find(&posted.index, with_wildcards(envelope, 0), POSTED_KEYING);
@@ -57,13 +60,24 @@ void posted_visit(void (*visit)(struct transfer *receive, void *argument), void 
 void posted_remove(struct transfer *receive);
 struct transfer *posted_search(const struct envelope *envelope);
 
-static inline struct transfer *posted_take_oldest_recent(const struct envelope *envelope)
+static inline struct transfer *posted_oldest_if_matching(const struct envelope *envelope)
 {
     struct transfer *oldest = list_first(&posted.recent, struct transfer, link);
-    if (list_is_empty(&posted.recent) || !envelope_matches(&oldest->envelope, envelope))
-        return NULL;
-    list_unlink(&oldest->link);
+    return !list_is_empty(&posted.recent) && envelope_matches(&oldest->envelope, envelope) ? oldest : NULL;
+}
+
+static inline struct transfer *posted_take_oldest_recent(const struct envelope *envelope)
+{
+    struct transfer *oldest = posted_oldest_if_matching(envelope);
+    if (oldest)
+        list_unlink(&oldest->link);
     return oldest;
+}
+
+/* Of those that are not indexed. A lone receive is as quickly tried where it is. */
+static inline bool posted_has_one_at_most(void)
+{
+    return posted.recent.next == posted.recent.previous;
 }
 
 /* Removes and returns the oldest receive that matches, or NULL. */
@@ -72,5 +86,5 @@ static inline struct transfer *posted_take(const struct envelope *envelope)
     if (unlikely(posted.index.entry_count > 0))
         return posted_search(envelope);
     struct transfer *receive = posted_take_oldest_recent(envelope);
-    return likely(receive) || list_is_empty(&posted.recent) ? receive : posted_search(envelope);
+    return likely(receive) || posted_has_one_at_most() ? receive : posted_search(envelope);
 }

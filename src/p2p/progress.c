@@ -4,13 +4,14 @@
 #include "base/watch.h"
 #include "boot/job.h"
 #include "net/net.h"
+#include "p2p/burst.h"
 #include "p2p/outbox.h"
 #include "p2p/receive.h"
 #include "p2p/rendezvous.h"
 #include "p2p/wait.h"
 #include "shm/inbox.h"
 
-enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256, FEW_RECEIVES = 64 };
+enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256 };
 /* So that a rank that also sends turns to its pushes in time. */
 #define BYTES_PER_ROUND (32 * KIB)
 
@@ -53,77 +54,6 @@ static NOINLINE bool run_tasks(void)
     return has_moved;
 }
 
-ALWAYS_INLINE bool is_small_and_whole(const struct slot *slot)
-{
-    return slot->bytes <= SLOT_PAYLOAD && slot->place == IN_RING &&
-           slot->packet.last_word == packet_last_word(PACKET_EAGER, slot->bytes, 0);
-}
-
-ALWAYS_INLINE bool take_if_oldest(struct peer *peer, const struct slot *slot)
-{
-    (void)peer;
-    struct transfer *receive = list_first(&posted.recent, struct transfer, link);
-    int64_t bytes = min64(slot->bytes, SLOT_PAYLOAD);
-    if (list_is_empty(&posted.recent) || !envelope_matches(&receive->envelope, &slot->packet.envelope) ||
-        bytes > receive->bytes)
-        return false;
-    list_unlink(&receive->link);
-    receive_whole(receive, &slot->packet.envelope, slot->payload, bytes);
-    return true;
-}
-
-/* While every posted receive is indexed, and none has a wildcard. */
-ALWAYS_INLINE bool take_by_index(struct peer *peer, const struct slot *slot)
-{
-    const struct envelope *envelope = &slot->packet.envelope;
-    int64_t bytes = min64(slot->bytes, SLOT_PAYLOAD);
-    if (posted.index.entry_count > FEW_RECEIVES) {
-        /* These slots may hold no records at all, which costs only a useless prefetch. */
-        match_index_prefetch_bucket(&posted.index, slot[2].packet.envelope);
-        match_index_prefetch_entry(&posted.index, slot[1].packet.envelope);
-    }
-    struct transfer *receive = posted.index.entry_count > 0 ? posted_find_exact(envelope) : NULL;
-    if (receive ? bytes > receive->bytes : context_is_retired(envelope->context))
-        return false;
-    if (!receive) {
-        unexpected_add_small(peer, &slot->packet, slot->payload, bytes, &slot[2].packet.envelope);
-        return true;
-    }
-    posted_remove_exact(receive);
-    receive_whole(receive, envelope, slot->payload, bytes);
-    return true;
-}
-
-/* Takes a burst of one-line messages, with the ring's state in registers, for as long as `take` does. Returns the
- * record that it stopped at, or NULL. */
-ALWAYS_INLINE const struct slot *drain_burst(struct channel *channel, const struct slot *slot,
-                                             bool (*take)(struct peer *peer, const struct slot *slot))
-{
-    struct peer *peer = container_of(channel, struct peer, channel);
-    struct ring_reader reader = channel->reader;
-    uint64_t end = reader.next + reader.mask / 4;
-    int64_t payload_bytes = 0;
-    while (slot && reader.next != end && is_small_and_whole(slot) && take(peer, slot)) {
-        payload_bytes += slot->bytes;
-        reader.next++;
-        /* The writer is ahead, so the line will not have to be taken away again. */
-        __builtin_prefetch(slot + LOOK_AHEAD);
-        slot = progress_has_satisfied ? NULL : ring_peek(&reader);
-    }
-    int64_t count = (int64_t)(reader.next - channel->reader.next);
-    progress_activity += count;
-    channel_consume_slots(channel, count);
-    credit_note_arrival(peer, payload_bytes + (count - 1) * MESSAGE_OVERHEAD);
-    return slot;
-}
-
-static NOINLINE const struct slot *drain_small_messages(struct channel *channel, const struct slot *slot)
-{
-    if (!list_is_empty(&posted.recent))
-        return posted.index.entry_count == 0 ? drain_burst(channel, slot, take_if_oldest) : slot;
-    return posted.indexed_by_form[0] == posted.index.entry_count ? drain_burst(channel, slot, take_by_index) : slot;
-}
-
 static NOINLINE void drain(struct channel *channel, const struct slot *slot)
 {
     struct peer *peer = container_of(channel, struct peer, channel);
@@ -140,9 +70,9 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
         channel_consume(channel, slot);
         slot = !progress_has_satisfied && allowance > 0 ? channel_peek(channel) : NULL;
         if (slot && is_small_and_whole(slot)) {
-            slot = drain_small_messages(channel, slot);
+            slot = burst_drain(peer, slot);
             allowance -= BYTES_PER_ROUND / 4;
-        } else if (slot) {
+        } else if (slot && slot->place == IN_RING) {
             __builtin_prefetch(slot + LOOK_AHEAD);
         }
     } while (slot);

@@ -10,6 +10,7 @@
 #include "p2p/progress.h"
 #include "p2p/receive.h"
 #include "p2p/rendezvous.h"
+#include "p2p/send.h"
 #include "p2p/wait.h"
 
 #include <stdio.h>
@@ -198,10 +199,9 @@ void remote_take_back(struct peer *peer, const void *memory, int64_t bytes)
 
 bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes)
 {
-    if (!link_batch_has_room(peer->link, bytes) || peer->credit <= 0 || !list_is_empty(&peer->backlog))
+    if (!link_batch_has_room(peer->link, bytes) || !may_send_eagerly(peer))
         return false;
-    peer->credit -= bytes + MESSAGE_OVERHEAD;
-    meter_note_send(&peer->sent, bytes);
+    note_eager_send(peer, bytes);
     *link_add_to_batch(peer->link, &data, bytes) =
         (struct packet){.envelope = envelope, .kind = PACKET_EAGER, .length = bytes};
     return true;

@@ -5,13 +5,16 @@
 
 _Static_assert(sizeof(struct message) <= MESSAGE_OVERHEAD, "credit must cover a message's record");
 
+_Static_assert(NETWORK_EAGER_LIMIT <= ANSWER_EAGER_LIMIT, "the latter is the longest payload");
+
 struct list unexpected_arrivals = LIST_INIT(unexpected_arrivals);
 
 static struct match_index indexes[WILDCARD_FORMS];
 
-/* Payload sizes go up from 32 bytes to NETWORK_EAGER_LIMIT, in four steps to each power of two. */
+/* Payload sizes go up from 32 bytes to ANSWER_EAGER_LIMIT, in four steps to each power of two. */
 enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (18 - SMALLEST_BITS) };
 #define SPARE_BYTES_PER_CLASS (1 * MIB)
+#define SPARE_BYTES_IF_SMALLEST (4 * MIB)
 
 enum { HEAD_MATCHES_TO_TRUST = 16, TAGS_AHEAD = 3 };
 static int head_matches = HEAD_MATCHES_TO_TRUST; /* searches in a row that the oldest message answered */
@@ -55,14 +58,15 @@ static int64_t kept_bytes(const struct message *message)
     return message->is_offer ? 0 : message->bytes + MESSAGE_OVERHEAD;
 }
 
-struct message *unexpected_add(struct peer *peer, const struct packet *packet, int64_t payload_bytes)
+ALWAYS_INLINE struct message *add(struct peer *peer, const struct packet *packet, int64_t payload_bytes, bool is_offer)
 {
     int64_t rounded;
     int size_class = size_class_of(payload_bytes, &rounded);
     struct pool *pool = &pools[size_class];
     if (unlikely(!pool->block_size)) {
         pool->block_size = sizeof(struct message) + rounded;
-        pool->spare_cap = (int)(SPARE_BYTES_PER_CLASS / pool->block_size);
+        pool->spare_cap =
+            (int)(((size_class == 0 ? SPARE_BYTES_IF_SMALLEST : SPARE_BYTES_PER_CLASS) / pool->block_size));
     }
     struct message *message = pool_take(pool);
     __builtin_prefetch((char *)pool->spare + link_offset(0));
@@ -73,8 +77,9 @@ struct message *unexpected_add(struct peer *peer, const struct packet *packet, i
     message->ticket = packet->ticket;
     message->indexed_forms = 0;
     message->size_class = size_class;
-    message->is_offer = packet->kind == PACKET_OFFER;
+    message->is_offer = is_offer;
     message->arrived = 0;
+    credit_note_kept(kept_bytes(message));
     /* Where receives come out of order, indexing now saves a walk over cold memory later. */
     if (head_matches < HEAD_MATCHES_TO_TRUST &&
         (list_is_empty(&unexpected_arrivals) || message_at(unexpected_arrivals.previous)->indexed_forms & 1)) {
@@ -82,7 +87,6 @@ struct message *unexpected_add(struct peer *peer, const struct packet *packet, i
         match_index_add(&indexes[0], link_of(message, 0), keying_for(0));
     }
     list_append(&unexpected_arrivals, &message->in_arrivals);
-    credit_note_kept(kept_bytes(message));
     if (unlikely(meter.is_on) && packet->envelope.context % CONTEXT_LANES == LANE_POINT_TO_POINT) {
         meter.unexpected_messages++;
         meter_note_event(EVENT_UNEXPECTED_MESSAGE, peer->process, packet->envelope.tag, payload_bytes);
@@ -90,13 +94,18 @@ struct message *unexpected_add(struct peer *peer, const struct packet *packet, i
     return message;
 }
 
+struct message *unexpected_add(struct peer *peer, const struct packet *packet, int64_t payload_bytes)
+{
+    return add(peer, packet, payload_bytes, packet->kind == PACKET_OFFER);
+}
+
 FLATTENED void unexpected_add_small(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes,
                                     const struct envelope *coming)
 {
     if (indexes[0].entry_count > 0)
         match_index_prefetch_bucket(&indexes[0], *coming);
-    bytes = min64(bytes, 1 << SMALLEST_BITS);
-    struct message *message = unexpected_add(peer, packet, bytes);
+    bytes = clamp64(bytes, 0, 1 << SMALLEST_BITS);
+    struct message *message = add(peer, packet, bytes, false);
     copy_bytes(message->payload, payload, bytes);
     message->arrived = bytes;
 }
@@ -107,12 +116,15 @@ void message_free(struct message *message)
     pool_give(&pools[message->size_class], message);
 }
 
+/* It loads first, since a processor may hold every load back until it knows where the stores before it go. */
 void unexpected_remove(struct message *message)
 {
-    list_unlink(&message->in_arrivals);
-    if (message->indexed_forms & 1)
+    unsigned forms = message->indexed_forms;
+    struct list arrival = message->in_arrivals;
+    if (forms & 1)
         match_index_remove(&indexes[0], link_of(message, 0));
-    for (unsigned forms = message->indexed_forms & ~1U; forms; forms &= forms - 1)
+    list_unlink(&arrival);
+    for (forms &= ~1U; forms; forms &= forms - 1)
         match_index_remove(&indexes[__builtin_ctz(forms)], link_of(message, __builtin_ctz(forms)));
 }
 
@@ -127,8 +139,7 @@ ALWAYS_INLINE struct message *search_index(const struct envelope *pattern, int f
         match_index_add(&indexes[form], link_of(message_at(unindexed), form), keying);
     }
     /* Receives are often posted in the order of their tags. */
-    struct envelope later = {pattern->context, pattern->source, (int32_t)((uint32_t)pattern->tag + TAGS_AHEAD)};
-    match_index_prefetch_entry(&indexes[form], with_wildcards(&later, form));
+    match_index_prefetch_entry(&indexes[form], with_wildcards(pattern, form), TAGS_AHEAD);
     struct list *link = match_index_find(&indexes[form], with_wildcards(pattern, form), keying);
     return link ? (struct message *)((char *)link - link_offset(form)) : NULL;
 }
@@ -152,10 +163,12 @@ FLATTENED struct message *unexpected_deliver(struct transfer *receive)
         posted_add(receive);
         return NULL;
     }
-    unexpected_remove(message);
-    if (unlikely(message->ticket || message->arrived != message->bytes || message->bytes > receive->bytes))
+    if (unlikely(message->ticket || message->arrived != message->bytes || message->bytes > receive->bytes)) {
+        unexpected_remove(message);
         return message;
+    }
     receive_whole(receive, &message->envelope, message->payload, message->bytes);
+    unexpected_remove(message);
     message_free(message);
     return NULL;
 }

@@ -5,10 +5,13 @@
 #include "p2p/peer.h"
 
 struct message {
-    struct object object; /* this and `comm` are set by a matched probe */
-    struct comm *comm;
-    /* The fields that every message touches lie together, next to the payload. */
-    struct list in_index[WILDCARD_FORMS];
+    union {
+        struct list in_index[WILDCARD_FORMS];
+        struct { /* once a matched probe has taken it out */
+            struct object object;
+            struct comm *comm;
+        };
+    };
     struct list in_arrivals;
     struct envelope envelope;
     struct peer *peer;
