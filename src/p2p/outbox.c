@@ -72,17 +72,24 @@ static bool pump_controls(struct peer *peer)
     return has_moved;
 }
 
-static bool goes_eagerly(const struct peer *peer, int64_t bytes)
+static bool goes_eagerly(const struct peer *peer, const struct transfer *send)
 {
+    int64_t bytes = send->bytes;
     if (bytes <= EAGER_LIMIT)
         return peer->credit > 0 || !peer->is_refusing;
-    return bytes <= min64(NETWORK_EAGER_LIMIT, peer->credit) && remote_is_idle(peer);
+    if (bytes > peer->credit)
+        return false;
+    if (!channel_is_open(&peer->channel))
+        return bytes <= NETWORK_EAGER_LIMIT && remote_is_idle(peer);
+    return bytes <= (peer->channel.is_exchanging ? LARGEST_SENT_AT_ONCE : ANSWER_EAGER_LIMIT) && !segment.is_crowded &&
+           channel_is_answered_in_kind(&peer->channel, &send->data, bytes);
 }
 
 /* The protocol is chosen only now, since credit may have changed while the send waited. */
 static bool transmit_first(struct peer *peer, struct transfer *send)
 {
-    bool is_eager = goes_eagerly(peer, send->bytes);
+    peer->channel.is_exchanging = posted_has_any() || rendezvous_receives > 0;
+    bool is_eager = goes_eagerly(peer, send);
     if (is_eager && peer->credit <= 0)
         return false;
     if (!send->ticket && (!is_eager || send->is_synchronous))
@@ -92,7 +99,6 @@ static bool transmit_first(struct peer *peer, struct transfer *send)
         return send->stage == STAGE_AWAITING;
     }
     struct packet packet = {.envelope = send->envelope, .kind = PACKET_EAGER, .length = send->bytes};
-    peer->channel.is_exchanging = posted_has_any();
     packet.ticket = send->is_synchronous ? send->ticket : 0;
     if (peer_transmit(peer, packet, &send->data, send->bytes) < 0)
         return false;

@@ -18,6 +18,7 @@ struct peer {
     struct list in_busy;  /* linked while any of the three lists has an entry */
     int64_t blocked_since, spilled_bytes;
     bool is_refusing;
+    bool has_swapped; /* a piece of a push, which counts as its turn */
     struct traffic sent;
 
     /* Receiving. */

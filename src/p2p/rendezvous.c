@@ -8,12 +8,13 @@
 #include "shm/cross_memory.h"
 
 #define SILENCE (20 * MICROSECOND)
+/* In place of a time: to read the clock between two pieces would keep their copies from overlapping. */
+#define JUST_HEARD (-1)
 #define PULL_PIECE (512 * KIB)
 #define SMALLEST_HALVED (512 * KIB)
-/* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read.
- * A message that fits in the cache beside its counterpart goes in one turn. */
+/* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read. Its first
+ * turn is twice as long, so that neither end has to wait for the other's piece. */
 #define PUSH_BURST (32 * KIB)
-#define LARGEST_PUSHED_AT_ONCE (128 * KIB)
 #define NETWORK_PUSH_BURST MIB
 
 struct list pulling_peers = LIST_INIT(pulling_peers);
@@ -87,11 +88,23 @@ static int64_t bytes_per_turn(const struct transfer *send)
 {
     if (!channel_is_open(&send->peer->channel))
         return NETWORK_PUSH_BURST;
-    return send->end <= LARGEST_PUSHED_AT_ONCE ? send->end : PUSH_BURST;
+    return send->end <= LARGEST_SENT_AT_ONCE ? send->end : send->data.position == 0 ? 2 * PUSH_BURST : PUSH_BURST;
+}
+
+static void await_if_pushed(struct transfer *send)
+{
+    if (send->data.position == send->end) {
+        list_unlink(&send->link);
+        send->stage = STAGE_AWAITING;
+    }
 }
 
 bool rendezvous_push(struct transfer *send)
 {
+    if (send->peer->has_swapped) {
+        send->peer->has_swapped = false;
+        return true;
+    }
     int64_t start = send->data.position;
     int64_t stop = min64(send->end, start + bytes_per_turn(send));
     if (send->remote_address)
@@ -99,10 +112,7 @@ bool rendezvous_push(struct transfer *send)
     while (!send->remote_address && list_is_empty(&send->peer->controls) && send->data.position < stop &&
            push_piece(send))
         continue;
-    if (send->data.position == send->end) {
-        list_unlink(&send->link);
-        send->stage = STAGE_AWAITING;
-    }
+    await_if_pushed(send);
     return send->data.position > start;
 }
 
@@ -187,15 +197,38 @@ void *rendezvous_place(const struct peer *peer, const struct packet *packet, int
                                                                                           : NULL;
 }
 
+/* Puts the next piece of a push in place of one that has come. Returns false, having done nothing, where there is no
+ * such push. A piece that is not the last must end on a cache line, since its receiver may be reducing. */
+static bool swap_piece(struct transfer *receive, char *payload, int64_t bytes)
+{
+    struct peer *peer = receive->peer;
+    struct transfer *send = list_first(&peer->pushes, struct transfer, link);
+    if (list_is_empty(&peer->pushes) || !list_is_empty(&peer->controls) || send->remote_address || send->data.type ||
+        receive->data.type || receive->combines || bytes % CACHE_LINE != 0 ||
+        bytes > receive->end - receive->data.position || !channel_is_open(&peer->channel) ||
+        !channel_can_send_back(&peer->channel))
+        return false;
+    struct packet packet = data_packet(send);
+    int64_t sent = min64(bytes, send->end - send->data.position);
+    copy_through(cursor_address(&receive->data), payload, cursor_address(&send->data), sent);
+    receive->data.position += sent;
+    send->data.position += sent;
+    transfer_store(receive, payload + sent, bytes - sent);
+    channel_send_back(&peer->channel, &packet, sent);
+    peer->has_swapped = true;
+    await_if_pushed(send);
+    return true;
+}
+
 static void on_data(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
     struct transfer *receive = receive_for_data(peer, packet);
-    peer->silent_since = 0;
+    peer->silent_since = JUST_HEARD;
     if (!receive || (int64_t)packet->words[0] != receive->data.position)
         return;
     if (payload == cursor_address(&receive->data))
         receive->data.position += bytes;
-    else
+    else if (!swap_piece(receive, (char *)payload, bytes))
         transfer_store(receive, payload, min64(bytes, receive->end - receive->data.position));
     receive->data.position += packet->length;
     finish_if_whole(receive);
@@ -237,6 +270,10 @@ void rendezvous_abandon(struct peer *peer)
 
 static bool has_fallen_silent(struct peer *peer)
 {
+    if (peer->silent_since == JUST_HEARD) {
+        peer->silent_since = 0;
+        return false;
+    }
     int64_t now = clock_now();
     if (!peer->silent_since)
         peer->silent_since = now;

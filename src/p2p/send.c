@@ -12,7 +12,7 @@ bool send_without_request(struct peer *peer, struct envelope envelope, char *bas
         return false;
     if (!channel_is_open(&peer->channel))
         return peer->link && remote_send_at_once(peer, envelope, data, bytes);
-    if ((bytes <= SHORT_PAYLOAD || !peer->channel.shuttles[FRAGMENT_SMALL].first) &&
+    if ((bytes <= SHORT_PAYLOAD || peer->channel.shuttles[FRAGMENT_SMALL].count == 0) &&
         send_in_ring(peer, envelope, data, bytes))
         return true;
     struct packet packet = {.envelope = envelope, .kind = PACKET_EAGER, .length = bytes};

@@ -55,39 +55,67 @@ static int64_t send_inline(struct channel *channel, const struct packet *packet,
     return bytes;
 }
 
-/* The reader can start only when the first piece is written, so a message of middling size goes in small ones. */
-static enum fragment_class class_for(const struct cursor *data, int64_t bytes)
-{
-    return data->position + bytes > 2 * LARGE_FRAGMENT ? FRAGMENT_LARGE : FRAGMENT_SMALL;
-}
+/* The reader starts one piece late, and every piece costs it about as much as this many lines. */
+enum { LINES_PER_HANDOVER = 50 };
+#define SMALLEST_PIECE (4 * KIB)
+#define LONGEST_PAST_CACHES (64 * KIB)
 
-/* Sparse data is slow to pack, so it goes in smaller pieces still: those that touch about this many cache lines. */
-enum { LINES_PER_PIECE = 512 };
-
-static int64_t piece_limit(const struct cursor *data, enum fragment_class class)
+/* A reader that has messages to catch up on, or one of its own to write, gains nothing from an early start. For any
+ * other the two costs are least where they are equal. Sparse data takes its time by the lines that it touches. */
+static int64_t piece_limit(const struct channel *channel, const struct cursor *data, int64_t bytes)
 {
-    if (!data->type)
-        return fragment_size(class);
-    /* Each large piece may be as long as all before it. */
-    int64_t first = LINES_PER_PIECE * max64(data->type->plan.bytes_per_line, 4);
-    return min64(class == FRAGMENT_LARGE ? max64(first, data->position) : first, fragment_size(class));
+    int64_t largest = fragment_size(FRAGMENT_LARGE);
+    if (channel->is_exchanging || channel->read_at_last_message == channel->reader.next)
+        return largest;
+    int64_t whole = min64(data->position + bytes, INT32_MAX);
+    int64_t density = data->type ? max64(data->type->plan.bytes_per_line, 1) : CACHE_LINE;
+    int64_t piece = density == CACHE_LINE ? SMALL_FRAGMENT : SMALLEST_PIECE;
+    while (piece < largest && 2 * piece * piece < LINES_PER_HANDOVER * density * whole)
+        piece *= 2;
+    return piece;
 }
 
 /* A distant reader gets data sooner from memory than from this core's cache, but putting it there keeps the writer
  * busy for longer, which matters when it has a message of its own to read, or sparse data to pack. */
-static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes,
-                          enum fragment_class class)
+static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes)
 {
     return (data->type && plan_is_sparse(&data->type->plan)) || !channel->writer.is_distant || channel->is_exchanging ||
-           bytes <= channel->inline_limit || class == FRAGMENT_LARGE;
+           bytes <= channel->inline_limit || data->position + bytes > LONGEST_PAST_CACHES;
 }
 
-static bool send_piece(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes,
-                       enum fragment_class class)
+struct piece {
+    const char *space;
+    int64_t bytes;
+    enum payload_place place;
+    enum fragment_class class;
+    bool is_first;
+};
+
+ALWAYS_INLINE void publish_piece(struct channel *channel, const struct packet *packet, struct piece piece)
+{
+    struct slot *slot = ring_next_slot(&channel->writer);
+    slot_set_packet(slot, packet_words_of(packet));
+    slot->bytes = piece.bytes;
+    slot->place = piece.place;
+    slot->outside.offset = piece.space - area_fragments(own_area);
+    slot->outside.class = piece.class;
+    slot->outside.is_first = piece.is_first;
+    slot->outside.is_distant = channel->writer.is_distant;
+    ring_publish(&channel->writer, slot, 1);
+    channel_announce(channel);
+}
+
+/* Sends up to `limit` of the message's remaining bytes. */
+static bool send_piece(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t remaining,
+                       int64_t limit)
 {
     if (!make_room(channel, 1))
         return false;
-    char *space = suits_shuttle(channel, data, bytes, class) ? shuttle_take(&channel->shuttles[class]) : NULL;
+    int64_t bytes = min64(remaining, limit);
+    enum fragment_class class = fragment_class_for(min64(data->position + remaining, limit));
+    char *space = suits_shuttle(channel, data, remaining) ? shuttle_take(&channel->shuttles[class]) : NULL;
+    if (bytes == remaining)
+        channel->read_at_last_message = channel->reader.next;
     enum payload_place place = space ? IN_SHUTTLE : IN_FRAGMENT;
     if (!space && bytes <= channel->inline_limit)
         return send_inline(channel, packet, data, bytes) >= 0;
@@ -97,20 +125,12 @@ static bool send_piece(struct channel *channel, const struct packet *packet, str
             return false;
         space = area_fragments(own_area) + fragment->offset;
     }
+
     if (channel->writer.is_distant && place == IN_FRAGMENT)
         pack_past_caches(data, space, bytes);
     else
         cursor_pack(data, space, bytes);
-    struct slot *slot = ring_next_slot(&channel->writer);
-    slot_set_packet(slot, packet_words_of(packet));
-    slot->bytes = bytes;
-    slot->place = place;
-    slot->outside.offset = space - area_fragments(own_area);
-    slot->outside.class = class;
-    slot->outside.is_first = data->position == bytes;
-    slot->outside.is_distant = channel->writer.is_distant;
-    ring_publish(&channel->writer, slot, 1);
-    channel_announce(channel);
+    publish_piece(channel, packet, (struct piece){space, bytes, place, class, data->position == bytes});
     return true;
 }
 
@@ -118,10 +138,9 @@ int64_t channel_send(struct channel *channel, const struct packet *packet, struc
 {
     if (bytes <= SHORT_PAYLOAD)
         return send_inline(channel, packet, data, bytes);
-    enum fragment_class class = class_for(data, bytes);
-    bytes = min64(bytes, piece_limit(data, class));
-    if (send_piece(channel, packet, data, bytes, class))
-        return bytes;
+    int64_t limit = piece_limit(channel, data, bytes);
+    if (send_piece(channel, packet, data, bytes, limit))
+        return min64(bytes, limit);
     /* When absent peers hold every fragment, the ring alone keeps this one moving. */
     return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, min64(bytes, channel->inline_limit));
 }
@@ -130,7 +149,26 @@ bool channel_send_whole(struct channel *channel, const struct packet *packet, st
 {
     if (bytes <= SHORT_PAYLOAD)
         return send_inline(channel, packet, data, bytes) >= 0;
-    return bytes <= piece_limit(data, FRAGMENT_SMALL) && send_piece(channel, packet, data, bytes, FRAGMENT_SMALL);
+    return bytes <= piece_limit(channel, data, bytes) && send_piece(channel, packet, data, bytes, bytes);
+}
+
+bool channel_can_send_back(struct channel *channel)
+{
+    const struct slot *slot = ring_peek(&channel->reader);
+    return slot && slot->place == IN_SHUTTLE && !slot->outside.is_distant && make_room(channel, 1);
+}
+
+void channel_send_back(struct channel *channel, const struct packet *packet, int64_t bytes)
+{
+    const struct slot *slot = ring_peek(&channel->reader);
+    publish_piece(channel, packet,
+                  (struct piece){channel_payload(channel, slot), bytes, IN_SHUTTLE, slot->outside.class});
+    channel->has_sent_back = true;
+}
+
+bool channel_is_answered_in_kind(const struct channel *channel, const struct cursor *data, int64_t bytes)
+{
+    return channel->shuttles[fragment_class_for(piece_limit(channel, data, bytes))].count > 0;
 }
 
 void channel_return_credits(struct channel *channel)
@@ -146,8 +184,10 @@ void channel_return_credits(struct channel *channel)
 void channel_consume_large(struct channel *channel, const struct slot *slot)
 {
     if (slot->place == IN_SHUTTLE) {
-        shuttle_keep(&channel->shuttles[slot->outside.class], (char *)channel_payload(channel, slot),
-                     !slot->outside.is_first);
+        if (!channel->has_sent_back)
+            shuttle_keep(&channel->shuttles[slot->outside.class], (char *)channel_payload(channel, slot),
+                         !slot->outside.is_first);
+        channel->has_sent_back = false;
         channel_consume_slots(channel, 1);
     } else if (slot->place == IN_FRAGMENT) {
         shuttle_note_miss(channel, slot->outside.class);

@@ -5,15 +5,17 @@
 #include "shm/doorbell.h"
 #include "type/cursor.h"
 
-enum fragment_class { FRAGMENT_SMALL, FRAGMENT_LARGE, FRAGMENT_CLASSES };
+enum fragment_class { FRAGMENT_SMALL, FRAGMENT_MEDIUM, FRAGMENT_LARGE, FRAGMENT_CLASSES };
 
 /* A payload of up to this size always travels in the ring. */
 enum { SHORT_PAYLOAD = 256 };
 
 /* shm/shuttle.h */
+enum { SHUTTLES_PER_END = 8 };
 struct shuttles {
-    char *first, *latest;
+    int count, latest; /* how many are in hand, and how many of those brought the latest message */
     uint64_t misses;
+    char *in_hand[2 * SHUTTLES_PER_END];
 };
 
 struct channel {
@@ -29,8 +31,10 @@ struct channel {
     int64_t lent_bytes;
     struct list in_borrowers;
 
-    bool may_shuttle;   /* the two ends are different ranks in one segment */
-    bool is_exchanging; /* the caller's hint that a message is expected while this one goes */
+    bool may_shuttle;              /* the two ends are different ranks in one segment */
+    bool has_sent_back;            /* the shuttle of the record that is being handled */
+    bool is_exchanging;            /* the caller's hint that a message is expected while this one goes */
+    uint64_t read_at_last_message; /* the reader's position when the last long message had gone */
 
     int8_t distance_votes;
     uint64_t measured_at; /* the writer's position then */
@@ -107,6 +111,14 @@ int64_t channel_send(struct channel *channel, const struct packet *packet, struc
 
 /* Returns false, having done nothing, unless all of `bytes` should and can go in one record. */
 bool channel_send_whole(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes);
+
+/* The handler of a record may write a payload of its own over the one that it has read, and send that. It pays only
+ * between cores that share a cache. */
+bool channel_can_send_back(struct channel *channel);
+void channel_send_back(struct channel *channel, const struct packet *packet, int64_t bytes);
+
+/* Whether long messages like this one go both ways, so that there is a shuttle for it. */
+bool channel_is_answered_in_kind(const struct channel *channel, const struct cursor *data, int64_t bytes);
 
 /* A hint for whoever copies the payload that was last handed out. */
 INTERNAL bool channel_reads_from_afar;

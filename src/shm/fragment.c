@@ -8,9 +8,9 @@
 #define WORKING_SET (segment.is_crowded ? 256 * KIB : 2 * MIB)
 
 static struct fragment_pool {
-    int64_t fragment_size, made_bytes;
+    int64_t made_bytes;
     struct fragment *free, *last_free; /* the longest unused first */
-} pools[] = {[FRAGMENT_SMALL] = {SMALL_FRAGMENT}, [FRAGMENT_LARGE] = {LARGE_FRAGMENT}};
+} pools[FRAGMENT_CLASSES];
 
 static uint32_t used_space;
 static struct list borrowers = LIST_INIT(borrowers);
@@ -19,9 +19,9 @@ static void reclaim(struct channel *channel)
 {
     uint64_t consumed = distance_reload_credits(channel);
     for (struct fragment *fragment; (fragment = channel->oldest_lent) && fragment->position < consumed;) {
-        struct fragment_pool *pool = &pools[fragment->size == LARGE_FRAGMENT];
+        struct fragment_pool *pool = &pools[fragment->class];
         channel->oldest_lent = fragment->next;
-        channel->lent_bytes -= fragment->size;
+        channel->lent_bytes -= fragment_size(fragment->class);
         fragment->next = NULL;
         *(pool->free ? &pool->last_free->next : &pool->free) = fragment;
         pool->last_free = fragment;
@@ -30,8 +30,9 @@ static void reclaim(struct channel *channel)
         list_remove(&channel->in_borrowers);
 }
 
-static void refill(struct fragment_pool *pool)
+static void refill(enum fragment_class class)
 {
+    struct fragment_pool *pool = &pools[class];
     if (pool->made_bytes >= WORKING_SET) {
         list_for_each (channel, &borrowers, struct channel, in_borrowers) {
             reclaim(channel);
@@ -42,9 +43,9 @@ static void refill(struct fragment_pool *pool)
     if (pool->made_bytes >= FRAGMENT_SPACE / (int64_t)ARRAY_LENGTH(pools))
         return;
     pool->free = pool->last_free = must_allocate(sizeof *pool->free);
-    *pool->free = (struct fragment){.offset = used_space, .size = (uint32_t)pool->fragment_size};
-    used_space += pool->fragment_size;
-    pool->made_bytes += pool->fragment_size;
+    *pool->free = (struct fragment){.offset = used_space, .class = class};
+    used_space += fragment_size(class);
+    pool->made_bytes += fragment_size(class);
 }
 
 const struct fragment *fragment_lend(struct channel *channel, enum fragment_class class)
@@ -55,7 +56,7 @@ const struct fragment *fragment_lend(struct channel *channel, enum fragment_clas
     if (channel->lent_bytes >= CHANNEL_SHARE)
         return NULL;
     if (!pool->free)
-        refill(pool);
+        refill(class);
     struct fragment *fragment = pool->free;
     if (!fragment)
         return NULL;
@@ -69,7 +70,7 @@ const struct fragment *fragment_lend(struct channel *channel, enum fragment_clas
         list_append(&borrowers, &channel->in_borrowers);
     }
     channel->newest_lent = fragment;
-    channel->lent_bytes += fragment->size;
+    channel->lent_bytes += fragment_size(fragment->class);
     return fragment;
 }
 

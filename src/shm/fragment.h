@@ -4,19 +4,24 @@
 #include "shm/channel.h"
 
 #define SMALL_FRAGMENT (8 * KIB)
-#define LARGE_FRAGMENT (32 * KIB)
-
-_Static_assert(LARGE_FRAGMENT <= UINT16_MAX, "a slot holds its size");
 
 static inline int64_t fragment_size(enum fragment_class class)
 {
-    return class == FRAGMENT_SMALL ? SMALL_FRAGMENT : LARGE_FRAGMENT;
+    return SMALL_FRAGMENT << class;
 }
+
+static inline enum fragment_class fragment_class_for(int64_t bytes)
+{
+    return (bytes > fragment_size(FRAGMENT_SMALL)) + (bytes > fragment_size(FRAGMENT_MEDIUM));
+}
+
+_Static_assert(SMALL_FRAGMENT << FRAGMENT_LARGE <= UINT16_MAX, "a slot holds the size");
 
 struct fragment {
     struct fragment *next;
     uint64_t position; /* of the record that points at it */
-    uint32_t offset, size;
+    uint32_t offset;
+    enum fragment_class class;
 };
 
 /* Takes a fragment for the channel's next record. Returns NULL when the channel has its share, or none is left. */

@@ -1,7 +1,7 @@
 #include "shm/shuttle.h"
 
 /* Each end makes enough for the largest eager message, and no more than stay in a core's own cache. */
-enum { SHUTTLES_PER_END = 8, MISSES_BEFORE_MAKING = 64 };
+enum { MISSES_BEFORE_MAKING = 64 };
 
 void shuttle_note_miss(struct channel *channel, enum fragment_class class)
 {

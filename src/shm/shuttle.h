@@ -4,22 +4,24 @@
 #pragma once
 #include "shm/fragment.h"
 
-/* Those in hand form a list, linked through their first bytes. The latest message's come first, since they are the
- * warmest, and in their order, so that an answer of the same size uses just the same lines. */
+/* Those in hand form a stack. The latest message's are on top, since they are the warmest, and in their order, so that
+ * an answer of the same size uses just the same lines. */
 static inline char *shuttle_take(struct shuttles *shuttles)
 {
-    char *shuttle = shuttles->first;
-    if (shuttle)
-        shuttles->first = *(char **)shuttle;
-    shuttles->latest = NULL;
-    return shuttle;
+    shuttles->latest = 0;
+    return shuttles->count > 0 ? shuttles->in_hand[--shuttles->count] : NULL;
 }
 
 static inline void shuttle_keep(struct shuttles *shuttles, char *shuttle, bool follows_latest)
 {
-    char **link = follows_latest && shuttles->latest ? (char **)shuttles->latest : &shuttles->first;
-    *(char **)shuttle = *link;
-    *link = shuttles->latest = shuttle;
+    int above = follows_latest ? shuttles->latest : 0;
+    for (int i = shuttles->count - above; i <= shuttles->count; i++) {
+        char *moved = shuttles->in_hand[i];
+        shuttles->in_hand[i] = shuttle;
+        shuttle = moved;
+    }
+    shuttles->count++;
+    shuttles->latest = above + 1;
 }
 
 /* Notes a payload that a shuttle could have brought. A rank makes some only for a neighbour that it keeps hearing. */

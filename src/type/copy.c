@@ -7,6 +7,7 @@ typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
 enum {
     CHUNK = sizeof(chunk),
     PAGES_AT_ONCE = 4,
+    PASSED_AT_ONCE = 512,
     LARGEST_CACHED = 256 << 10,
     LARGEST_CHUNKED = 2048, /* beyond this, memcpy earns its call */
 };
@@ -136,6 +137,23 @@ ALWAYS_INLINE void long_run(char *to, const char *from, int64_t bytes, bool is_d
     move_line(to + bytes - CACHE_LINE, from + bytes - CACHE_LINE);
 }
 
+ALWAYS_INLINE void move_lines(char *to, const char *from, int64_t bytes)
+{
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+        move_line(to + at, from + at);
+}
+
+ALWAYS_INLINE void through(char *to, char *via, const char *from, int64_t bytes)
+{
+    int64_t done = 0;
+    for (; done + PASSED_AT_ONCE <= bytes; done += PASSED_AT_ONCE) {
+        move_lines(to + done, via + done, PASSED_AT_ONCE);
+        move_lines(via + done, from + done, PASSED_AT_ONCE);
+    }
+    copy_bytes(to + done, via + done, bytes - done);
+    copy_bytes(via + done, from + done, bytes - done);
+}
+
 #define KERNELS(name, direction, target)                                                                            \
     target static void name##_strided(uintptr_t memory, char *packed, int64_t size, const struct axis *blocks,      \
                                       const struct axis *rows)                                                      \
@@ -159,6 +177,10 @@ ALWAYS_INLINE void long_run(char *to, const char *from, int64_t bytes, bool is_d
     {                                                                                             \
         long_run(to, from, bytes, is_distant);                                                    \
     }                                                                                             \
+    target static void set##_through(char *to, char *via, const char *from, int64_t bytes)        \
+    {                                                                                             \
+        through(to, via, from, bytes);                                                            \
+    }                                                                                             \
     static const struct copy_kernels set[] = {                                                    \
         [GATHER] = {set##_gather_strided, set##_gather_indexed, set##_gather_ragged},             \
         [SCATTER] = {set##_scatter_strided, set##_scatter_indexed, set##_scatter_ragged}}
@@ -166,6 +188,7 @@ ALWAYS_INLINE void long_run(char *to, const char *from, int64_t bytes, bool is_d
 KERNEL_SET(baseline, );
 const struct copy_kernels *copy_kernels = baseline;
 void (*copy_long_run)(char *to, const char *from, int64_t bytes, bool is_distant) = baseline_long_run;
+void (*copy_through)(char *to, char *via, const char *from, int64_t bytes) = baseline_through;
 
 #ifdef __x86_64__
 KERNEL_SET(avx2, __attribute__((target("avx2"))));
@@ -176,6 +199,7 @@ AT_LOAD void choose_kernels(void)
     if (__builtin_cpu_supports("avx2")) {
         copy_kernels = avx2;
         copy_long_run = avx2_long_run;
+        copy_through = avx2_through;
     }
 }
 #endif

@@ -27,6 +27,9 @@ enum { SHORTEST_LONG_RUN = 2048 };
 /* From a distant core it reads several pages at once, since a processor fetches only a few lines ahead in each. */
 INTERNAL void (*copy_long_run)(char *to, const char *from, int64_t bytes, bool is_distant);
 
+/* Copies `via` to `to`, and `from` to `via`, while its lines are in the nearest cache. */
+INTERNAL void (*copy_through)(char *to, char *via, const char *from, int64_t bytes);
+
 ALWAYS_INLINE void copy_payload(void *to, const void *from, int64_t bytes)
 {
     if (unlikely(bytes >= SHORTEST_LONG_RUN))

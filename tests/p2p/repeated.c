@@ -34,6 +34,31 @@ static void test_turns_of_any_size_and_direction(void)
     free(out), free(theirs), free(in);
 }
 
+/* A piece that arrives may make room for one of any other transfer. */
+static void test_exchanges_of_unequal_sizes_beside_a_reduction(void)
+{
+    enum { TERMS = 40000 };
+    uint64_t state = 11;
+    unsigned char *out = patterned(MIB, rank), *in = malloc(MIB);
+    int64_t *terms = malloc(TERMS * sizeof *terms), *sums = malloc(TERMS * sizeof *sums);
+    for (int round = 0; round < 300; round++) {
+        int sizes[] = {(int)random_below(&state, 500000), (int)random_below(&state, 500000)};
+        int root = (int)random_below(&state, 2);
+        MPI_Request requests[3];
+        for (int i = 0; i < TERMS; i++)
+            terms[i] = (int64_t)i * round + rank;
+        memset(in, 0, sizes[!rank] + 1);
+        MPI_Irecv(in, MIB, MPI_BYTE, !rank, 0, WORLD, &requests[0]);
+        MPI_Ireduce(terms, sums, TERMS, MPI_INT64_T, MPI_SUM, root, WORLD, &requests[1]);
+        MPI_Isend(out, sizes[rank], MPI_BYTE, !rank, 0, WORLD, &requests[2]);
+        MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+        CHECK(has_pattern(in, sizes[!rank], !rank) && in[sizes[!rank]] == 0);
+        for (int i = 0; rank == root && i < TERMS; i++)
+            CHECK_EQUAL(sums[i], 2L * i * round + 1);
+    }
+    free(out), free(in), free(terms), free(sums);
+}
+
 static void swap_often(unsigned char *out, unsigned char *in, int bytes)
 {
     unsigned char *own = patterned(bytes, rank);
@@ -76,5 +101,5 @@ static void test_sparse_memory_is_not_filled_in(void)
     munmap(memory, 8 * MIB);
 }
 
-TEST_MAIN(test_turns_of_any_size_and_direction, test_busy_buffers_keep_their_neighbours_bytes,
-          test_sparse_memory_is_not_filled_in)
+TEST_MAIN(test_turns_of_any_size_and_direction, test_exchanges_of_unequal_sizes_beside_a_reduction,
+          test_busy_buffers_keep_their_neighbours_bytes, test_sparse_memory_is_not_filled_in)
