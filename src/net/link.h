@@ -67,6 +67,7 @@ struct link {
     struct list queue;          /* those of them that wait for a path */
     int64_t kept_bytes, lent_bytes;
     int64_t largest_copied, largest_lent;
+    uint64_t wary_until; /* the sequence number from which the last loss is forgotten */
     /* These tell a burst from a lone packet. */
     int64_t sent_at;
     uint64_t sent_after_flush;

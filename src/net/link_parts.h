@@ -52,6 +52,12 @@ static inline void link_mark_due(struct link *link)
         list_append(&link->host->due, &link->in_due);
 }
 
+/* The longer a frame is, the likelier it is to be hit, so such a link sends short ones. */
+static inline bool link_is_losing(const struct link *link)
+{
+    return link->next_sequence < link->wary_until;
+}
+
 /* sender.c */
 void sender_flush(struct link *link);
 /* Sends a frame that has no number, if the path has room. */

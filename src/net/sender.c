@@ -5,7 +5,7 @@
 #define BURST_GAP (20 * MICROSECOND)
 #define LENDING_LIMIT (MASK_BITS * (int64_t)USUAL_LENT_PAYLOAD)
 /* Acknowledgements come before this much is kept, so that frames are reused while they are in the cache. */
-#define KEPT_WITHOUT_ACK (512 * KIB)
+#define KEPT_WITHOUT_ACK (768 * KIB)
 
 enum {
     /* A link may keep this fraction of the budget that is left, so absent peers cannot use it all. */
@@ -14,6 +14,7 @@ enum {
     TRIES_IN_ALL = 32,
     LOAN_FLAGS = FRAME_IS_LENT | FRAME_IS_STEADY,
     BURSTS_TO_TRUST = 3,
+    FRAMES_TO_TRUST = 256,
 };
 
 static struct frame *oldest(const struct link *link)
@@ -153,7 +154,9 @@ static struct frame *take_frame(struct link *link, int64_t bytes)
     if (unlikely(link->kept_bytes + frame_capacity_for(bytes) > share(link))) {
         if (link->kept_bytes > 0)
             return NULL;
-        bytes = min64(bytes, share(link) >= MEDIUM_FRAME ? MEDIUM_FRAME : SMALL_FRAME);
+        bytes = min64(bytes, share(link) >= USUAL_COPIED_PAYLOAD ? USUAL_COPIED_PAYLOAD
+                             : share(link) >= MEDIUM_FRAME       ? MEDIUM_FRAME
+                                                                 : SMALL_FRAME);
     }
     return frame_allocate(bytes);
 }
@@ -177,7 +180,7 @@ static bool is_in_burst(struct link *link, int64_t now)
 static bool open_batch(struct link *link, int64_t bytes, bool follows_another)
 {
     bool is_long = follows_another || link->last_burst_bytes > MEDIUM_FRAME || record_size(bytes) > MEDIUM_FRAME / 2;
-    int64_t size = min64(is_long ? LARGEST_COPIED_PAYLOAD : MEDIUM_FRAME, link->largest_copied);
+    int64_t size = min64(is_long ? USUAL_COPIED_PAYLOAD : MEDIUM_FRAME, link->largest_copied);
     struct frame *batch = take_frame(link, size);
     if (!batch)
         return false;
@@ -215,10 +218,12 @@ static void recall(struct link *link, const struct frame *frame, const void *cop
 static int64_t send_single(struct link *link, const struct packet *packet, struct cursor *data, int64_t bytes,
                            int64_t now)
 {
-    struct frame *frame = take_frame(link, min64(bytes, link->largest_copied));
+    bool takes_long_frames = link->stripes == 1 && !link_is_losing(link);
+    bytes = min64(min64(bytes, link->largest_copied), takes_long_frames ? bytes : USUAL_COPIED_PAYLOAD);
+    struct frame *frame = take_frame(link, bytes);
     if (!frame)
         return -1;
-    bytes = min64(bytes, min64(link->largest_copied, frame->capacity));
+    bytes = min64(bytes, frame->capacity);
     enqueue_single(link, frame, packet, bytes);
     /* The copy is only for resending, so it can be made while the frame is on its way. */
     bool copies_later = !data->type && bytes > MEDIUM_FRAME;
@@ -388,6 +393,7 @@ static void take_nack(struct path *path, const struct frame_header *header, int6
     if (!worst)
         return;
     path->acknowledged_at = now;
+    path->link->wary_until = path->link->next_sequence + FRAMES_TO_TRUST;
     bool is_at_cap = worst->tries % TRIES_ON_A_PATH == 0;
     give_up_if_hopeless(path->link, worst);
     if (is_at_cap)

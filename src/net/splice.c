@@ -16,7 +16,7 @@ static bool open_pipe(void)
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return false;
     /* A payload that starts in the middle of a page takes one place more. */
-    fcntl(ends[1], F_SETPIPE_SZ, 2 * USUAL_LENT_PAYLOAD);
+    fcntl(ends[1], F_SETPIPE_SZ, 2 * LARGEST_SPLICED_PAYLOAD);
     return true;
 }
 

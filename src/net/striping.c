@@ -24,9 +24,11 @@ static double best_speed(const struct link *link)
 
 int64_t striping_fragment_size(const struct link *link)
 {
-    int64_t usual = min64(link->largest_lent, USUAL_LENT_PAYLOAD);
-    if (link->stripes == 1)
-        return link->first_path->class == PATH_FABRIC ? link->largest_lent : usual;
+    if (link->stripes == 1 && link->first_path->class == PATH_FABRIC)
+        return link->largest_lent;
+    if (link->stripes == 1 && !link_is_losing(link))
+        return min64(link->largest_lent, LARGEST_SPLICED_PAYLOAD);
+    int64_t usual = min64(link->largest_lent, link_is_losing(link) ? USUAL_COPIED_PAYLOAD : USUAL_LENT_PAYLOAD);
     int64_t size = link->first_path ? (int64_t)(best_speed(link) * FRAGMENT_TIME) : 0;
     return min64(max64(size / SMALLEST_FRAGMENT, 1) * SMALLEST_FRAGMENT, usual);
 }

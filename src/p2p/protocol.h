@@ -11,7 +11,7 @@
 #define EAGER_LIMIT (64 * KIB)
 /* A rendezvous costs three more trips, which are worth more than a copy on an idle link, or to a neighbour that answers
  * in kind. */
-#define NETWORK_EAGER_LIMIT (224 * KIB)
+#define NETWORK_EAGER_LIMIT (320 * KIB)
 #define ANSWER_EAGER_LIMIT (256 * KIB)
 /* Such a message fits in a core's cache beside its counterpart. */
 #define LARGEST_SENT_AT_ONCE (160 * KIB)

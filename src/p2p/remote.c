@@ -215,7 +215,12 @@ void remote_watch(struct peer *peer, bool is_process_needed)
 
 bool remote_is_idle(const struct peer *peer)
 {
-    return peer->link && peer->link->kept_bytes + peer->link->lent_bytes < EAGER_LIMIT;
+    return peer->link && peer->link->kept_bytes + peer->link->lent_bytes < NETWORK_EAGER_LIMIT + EAGER_LIMIT;
+}
+
+bool remote_keeps_much(const struct peer *peer)
+{
+    return peer->link && peer->link->kept_bytes >= MIB;
 }
 
 bool remote_is_gone(const struct peer *peer)

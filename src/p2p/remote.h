@@ -29,8 +29,12 @@ bool remote_send_at_once(struct peer *peer, struct envelope envelope, struct cur
 /* As link_watch. */
 void remote_watch(struct peer *peer, bool is_process_needed);
 
-/* Whether there is a link, with little under way on it. */
+/* Whether there is a link, with about one eager message under way on it at most. In an exchange, the last one is
+ * acknowledged only by the next. */
 bool remote_is_idle(const struct peer *peer);
+
+/* Whether its link keeps more copies than stay in the cache. */
+bool remote_keeps_much(const struct peer *peer);
 
 /* Whether its link, or its visit, has ended. */
 bool remote_is_gone(const struct peer *peer);

@@ -3,6 +3,7 @@
 #include "object/error.h"
 #include "p2p/failure.h"
 #include "p2p/fast_calls.h"
+#include "p2p/progress.h"
 #include "p2p/wait.h"
 
 void start_user_send(struct transfer *send, const void *buffer, int64_t count, struct type *type, int dest, int tag,
@@ -34,6 +35,9 @@ int send_in_background(const void *buffer, int64_t count, struct type *type, int
     start_user_send(send, buffer, count, type, dest, tag, comm, is_synchronous);
     transfer_hold_helper(send);
     *request = &send->request;
+    /* A long run of sends would never read the acknowledgements that free its frames. */
+    if (dest != MPI_PROC_NULL && unlikely(remote_keeps_much(send->peer)))
+        progress();
     return MPI_SUCCESS;
 }
 

@@ -17,7 +17,7 @@ static struct parcel_pool {
 } pools[] = {
     {KIB, 256, 0, LIST_INIT(pools[0].spare)},
     {8 * KIB, 64, 0, LIST_INIT(pools[1].spare)},
-    {LARGEST_COPIED_PAYLOAD, 32, 0, LIST_INIT(pools[2].spare)},
+    {USUAL_COPIED_PAYLOAD, 32, 0, LIST_INIT(pools[2].spare)},
     {USUAL_LENT_PAYLOAD, 4, 0, LIST_INIT(pools[3].spare)},
     {LARGEST_PAYLOAD, 2, 0, LIST_INIT(pools[4].spare)},
 };

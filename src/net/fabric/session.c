@@ -78,7 +78,7 @@ void fabric_add_paths(struct link *link, const struct card *theirs)
     int64_t room = min64((int64_t)card.largest_message, fabric_device->largest_message) - MESSAGE_HEADERS;
     path->path.rail = fabric_device->rail;
     path->path.class = PATH_FABRIC;
-    path->path.largest_copied = min64(room & ~7, LARGEST_COPIED_PAYLOAD);
+    path->path.largest_copied = min64(room & ~7, USUAL_COPIED_PAYLOAD);
     path->path.largest_lent = min64(room & ~7, LARGEST_PAYLOAD);
     path->address = card.address;
     path->challenge = own_challenge;
