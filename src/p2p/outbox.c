@@ -6,6 +6,7 @@
 #include "p2p/failure.h"
 #include "p2p/helper.h"
 #include "p2p/posted.h"
+#include "p2p/progress.h"
 #include "p2p/rendezvous.h"
 #include "p2p/send.h"
 #include "p2p/wait.h"
@@ -72,6 +73,16 @@ static bool pump_controls(struct peer *peer)
     return has_moved;
 }
 
+/* On a crowded host, two copies beat waiting for the other's turn as long as they stay in the cache. */
+static bool fits_this_turn(int64_t bytes)
+{
+    static uint64_t round;
+    static int64_t spent;
+    spent = bytes + (round == load_relaxed(&progress_rounds) ? spent : 0);
+    round = load_relaxed(&progress_rounds);
+    return spent <= ANSWER_EAGER_LIMIT;
+}
+
 static bool goes_eagerly(const struct peer *peer, const struct transfer *send)
 {
     int64_t bytes = send->bytes;
@@ -81,7 +92,9 @@ static bool goes_eagerly(const struct peer *peer, const struct transfer *send)
         return false;
     if (!channel_is_open(&peer->channel))
         return bytes <= NETWORK_EAGER_LIMIT && remote_is_idle(peer);
-    return bytes <= (peer->channel.is_exchanging ? LARGEST_SENT_AT_ONCE : ANSWER_EAGER_LIMIT) && !segment.is_crowded &&
+    if (segment.is_crowded)
+        return peer->channel.area != own_area && fits_this_turn(bytes);
+    return bytes <= (peer->channel.is_exchanging ? LARGEST_SENT_AT_ONCE : ANSWER_EAGER_LIMIT) &&
            channel_is_answered_in_kind(&peer->channel, &send->data, bytes);
 }
 

@@ -11,7 +11,7 @@
 #include "p2p/wait.h"
 #include "shm/inbox.h"
 
-enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256 };
+enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256, MOST_TURNS_UNREAD = 16 };
 /* So that a rank that also sends turns to its pushes in time. */
 #define BYTES_PER_ROUND (32 * KIB)
 
@@ -54,18 +54,35 @@ static NOINLINE bool run_tasks(void)
     return has_moved;
 }
 
-static NOINLINE void drain(struct channel *channel, const struct slot *slot)
+/* On a crowded host a copy takes its time from other ranks. So a long message that is early stays where it is for a few
+ * turns of a wait for something else, and its receive usually comes in time. */
+static bool leaves_for_later(struct peer *peer, const struct slot *slot)
+{
+    if (slot->place < IN_FRAGMENT || !segment.is_crowded)
+        return false;
+    const struct waiter *poller = load_relaxed(&waiting.poller);
+    bool will_look_again = poller && !poller->condition && load_relaxed(&own_area->sleep_state) == AWAKE;
+    return will_look_again && peer->turns_left_unread++ < MOST_TURNS_UNREAD;
+}
+
+/* Returns whether it has taken anything. */
+static NOINLINE bool drain(struct channel *channel, const struct slot *slot)
 {
     struct peer *peer = container_of(channel, struct peer, channel);
     int64_t allowance = BYTES_PER_ROUND;
     uint64_t count = 0;
     do {
-        count++;
         const void *payload = channel_payload(channel, slot);
-        if (likely(slot->packet.kind == PACKET_EAGER))
-            receive_eager(peer, &slot->packet, payload, slot->bytes);
-        else
+        if (likely(slot->packet.kind == PACKET_EAGER)) {
+            struct transfer *receive = posted_take(&slot->packet.envelope);
+            if (unlikely(!receive) && leaves_for_later(peer, slot))
+                break;
+            peer->turns_left_unread = receive ? 0 : peer->turns_left_unread;
+            receive_eager_into(peer, receive, &slot->packet, payload, slot->bytes);
+        } else {
             packet_handlers[slot->packet.kind](peer, &slot->packet, payload, slot->bytes);
+        }
+        count++;
         allowance -= slot->bytes + BYTES_PER_ROUND / RECORDS_PER_ROUND;
         channel_consume(channel, slot);
         slot = !progress_has_satisfied && allowance > 0 ? channel_peek(channel) : NULL;
@@ -77,6 +94,7 @@ static NOINLINE void drain(struct channel *channel, const struct slot *slot)
         }
     } while (slot);
     progress_activity += count;
+    return count > 0;
 }
 
 static struct channel *channel_of(int local_rank)
@@ -96,10 +114,8 @@ bool progress(void)
         inbox_answer_knocks(channel_of);
     for (int i = 0; i < inbox.count; i++) {
         const struct slot *slot = channel_peek(inbox.channels[i]);
-        if (slot) {
-            drain(inbox.channels[i], slot);
-            has_moved = true;
-        }
+        if (slot)
+            has_moved |= drain(inbox.channels[i], slot);
     }
     if (watch_count > 0)
         has_moved |= net.is_open ? net_poll() : watch_dispatch_now_and_then();

@@ -38,14 +38,19 @@ ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct envelope
     transfer_complete(receive);
 }
 
-/* The handler of PACKET_EAGER. */
-ALWAYS_INLINE void receive_eager(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+ALWAYS_INLINE void receive_eager_into(struct peer *peer, struct transfer *receive, const struct packet *packet,
+                                      const void *payload, int64_t bytes)
 {
-    struct transfer *receive = posted_take(&packet->envelope);
     credit_note_arrival(peer, packet->length);
     if (unlikely(!receive || packet->length != bytes || bytes > receive->bytes || packet->ticket)) {
         receive_eager_slowly(peer, receive, packet, payload, bytes);
         return;
     }
     receive_whole(receive, &packet->envelope, payload, bytes);
+}
+
+/* The handler of PACKET_EAGER. */
+ALWAYS_INLINE void receive_eager(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    receive_eager_into(peer, posted_take(&packet->envelope), packet, payload, bytes);
 }
