@@ -16,6 +16,8 @@
 /* The memory may since have been filled, or freed and mapped anew, so a region is tried again, ever more seldom. */
 enum { RETRY_FACTOR = 4, REGIONS = 2048 };
 
+uint32_t huge_pages_made;
+
 static struct region {
     uintptr_t start;
     int64_t traffic, due;
@@ -49,9 +51,10 @@ static COLD void collapse(struct region *region)
     static enum { UNKNOWN, ALLOWED, FORBIDDEN } permission;
     if (permission == UNKNOWN)
         permission = settings.huge_pages && does_host_allow() ? ALLOWED : FORBIDDEN;
+    bool is_first_try = region->due == PAYBACK;
     region->due = region->traffic * RETRY_FACTOR;
     if (permission == ALLOWED && is_mostly_resident(region->start))
-        madvise((void *)region->start, HUGE_PAGE, MADV_COLLAPSE);
+        huge_pages_made += madvise((void *)region->start, HUGE_PAGE, MADV_COLLAPSE) == 0 && is_first_try;
 }
 
 void huge_pages_note_traffic(const void *start, int64_t bytes)

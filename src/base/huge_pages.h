@@ -6,6 +6,9 @@
 
 #define HUGE_PAGE (2 * MIB)
 
+/* How many regions have been collapsed. */
+INTERNAL uint32_t huge_pages_made;
+
 void huge_pages_note_traffic(const void *start, int64_t bytes);
 
 /* Maps a file, shared, from the start of a huge page. The kernel puts later mappings right below it, and they can be

@@ -11,6 +11,8 @@
 /* In place of a time: to read the clock between two pieces would keep their copies from overlapping. */
 #define JUST_HEARD (-1)
 #define PULL_PIECE (512 * KIB)
+/* The two ends know where they will meet, so nothing is copied twice. */
+#define PIECE_OF_A_HALF (2 * MIB)
 #define SMALLEST_HALVED (512 * KIB)
 /* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read. Its first
  * turn is twice as long, so that neither end has to wait for the other's piece. */
@@ -65,7 +67,7 @@ static struct transfer *receive_for_data(const struct peer *peer, const struct p
 /* The notice is a control packet, so data in fragments may follow only once no control packet waits. */
 static void write_piece(struct transfer *send)
 {
-    int64_t start = send->data.position, bytes = min64(send->end - start, PULL_PIECE);
+    int64_t start = send->data.position, bytes = min64(send->end - start, PIECE_OF_A_HALF);
     if (!cross_memory_write(&send->peer->channel, send->remote_address + start, cursor_address(&send->data), bytes)) {
         send->remote_address = 0;
         return;
@@ -236,7 +238,8 @@ static void on_data(struct peer *peer, const struct packet *packet, const void *
 
 static void pull_piece(struct transfer *receive)
 {
-    int64_t start = max64(max64(receive->data.position, receive->pull_floor), receive->end - PULL_PIECE);
+    int64_t piece = receive->pull_floor > 0 ? PIECE_OF_A_HALF : PULL_PIECE;
+    int64_t start = max64(max64(receive->data.position, receive->pull_floor), receive->end - piece);
     if (cross_memory_read(&receive->peer->channel, receive->data.base + start, receive->remote_address + start,
                           receive->end - start)) {
         receive->end = start;

@@ -1,6 +1,7 @@
 #include "p2p/route.h"
 
 #include "base/clock.h"
+#include "base/huge_pages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,10 +44,19 @@ static void judge_trial(struct route_chooser *chooser, double cost)
     }
 }
 
+/* Huge pages change the costs, and making them has spoilt this stretch. */
+static void start_over(struct route_chooser *chooser)
+{
+    *chooser = (struct route_chooser){
+        .best = chooser->best, .huge_pages_seen = huge_pages_made, .last_finish = chooser->last_finish};
+}
+
 void route_note(struct route_chooser *chooser, enum route route, int64_t start, int64_t bytes)
 {
     int64_t now = clock_now(), elapsed = min64(now - chooser->last_finish, LONGEST_PERIOD * (now - start));
     chooser->last_finish = now;
+    if (chooser->huge_pages_seen != huge_pages_made)
+        start_over(chooser);
     if (route != route_now(chooser))
         return;
     chooser->nanoseconds += elapsed;

@@ -10,6 +10,7 @@ struct route_chooser {
     enum route best;
     bool is_on_trial;
     bool is_warm; /* A route's first stretch pays for page faults and for moving lines between caches. */
+    uint32_t huge_pages_seen;
     int pause, stretches_to_trial;
     double best_cost;           /* nanoseconds for a byte, in the last stretch */
     int64_t bytes, nanoseconds; /* of this stretch */
