@@ -7,6 +7,10 @@
 #include "p2p/helper.h"
 #include "p2p/receive.h"
 #include "p2p/send.h"
+#include "shm/distance.h"
+
+/* No cache would keep the start of such a message until its end has come, so the old bytes need not be read in. */
+#define SHORTEST_UNCACHED (16 * MIB)
 
 enum { POOL_GROWTH = 32 };
 
@@ -51,10 +55,13 @@ void transfer_store_slowly(struct transfer *receive, const void *payload, int64_
 {
     if (receive->combines) {
         combine(receive, payload, bytes);
-    } else if (receive->data.type || !channel_reads_from_afar) {
+    } else if (receive->data.type) {
         cursor_unpack(&receive->data, payload, bytes);
     } else {
-        copy_long_run(cursor_address(&receive->data), payload, bytes, true);
+        if (min64(receive->message_bytes, receive->bytes) >= SHORTEST_UNCACHED)
+            copy_past_caches(cursor_address(&receive->data), payload, bytes);
+        else
+            copy_long_run(cursor_address(&receive->data), payload, bytes, channel_reads_from_afar);
         receive->data.position += bytes;
     }
 }

@@ -70,6 +70,14 @@ void pack_past_caches(struct cursor *data, char *to, int64_t bytes)
     /* Streaming stores are not ordered before the record's mark without this. */
     _mm_sfence();
 }
+
+void copy_past_caches(char *to, const char *from, int64_t bytes)
+{
+    int64_t head = min64((int64_t)(-(uintptr_t)to % CACHE_LINE), bytes);
+    memcpy(to, from, head);
+    stream(to + head, from + head, bytes - head);
+    _mm_sfence();
+}
 #else
 uint64_t distance_reload_credits(struct channel *channel)
 {
@@ -79,5 +87,10 @@ uint64_t distance_reload_credits(struct channel *channel)
 void pack_past_caches(struct cursor *data, char *to, int64_t bytes)
 {
     cursor_pack(data, to, bytes);
+}
+
+void copy_past_caches(char *to, const char *from, int64_t bytes)
+{
+    memcpy(to, from, bytes);
 }
 #endif

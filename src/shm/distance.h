@@ -9,3 +9,6 @@ uint64_t distance_reload_credits(struct channel *channel);
 
 /* cursor_pack with streaming stores, to the start of a cache line. */
 void pack_past_caches(struct cursor *data, char *to, int64_t bytes);
+
+/* memcpy with streaming stores. */
+void copy_past_caches(char *to, const char *from, int64_t bytes);

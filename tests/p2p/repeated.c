@@ -59,6 +59,19 @@ static void test_exchanges_of_unequal_sizes_beside_a_reduction(void)
     free(out), free(in), free(terms), free(sums);
 }
 
+static void test_a_message_too_long_for_the_caches_lands_at_any_address(void)
+{
+    enum { BYTES = 17 * MIB + 11 };
+    unsigned char *memory = patterned(BYTES + 64, rank);
+    if (rank == 0)
+        MPI_Send(memory, BYTES, MPI_BYTE, 1, 0, WORLD);
+    else
+        MPI_Recv(memory + 13, BYTES, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK(rank == 0 || (has_pattern(memory + 13, BYTES, 0) && has_pattern(memory, 13, 1) &&
+                        memory[BYTES + 13] == pattern_byte(BYTES + 13, 1)));
+    free(memory);
+}
+
 static void swap_often(unsigned char *out, unsigned char *in, int bytes)
 {
     unsigned char *own = patterned(bytes, rank);
@@ -102,4 +115,5 @@ static void test_sparse_memory_is_not_filled_in(void)
 }
 
 TEST_MAIN(test_turns_of_any_size_and_direction, test_exchanges_of_unequal_sizes_beside_a_reduction,
-          test_busy_buffers_keep_their_neighbours_bytes, test_sparse_memory_is_not_filled_in)
+          test_a_message_too_long_for_the_caches_lands_at_any_address, test_busy_buffers_keep_their_neighbours_bytes,
+          test_sparse_memory_is_not_filled_in)

@@ -8,8 +8,8 @@
 /* Every send mode, at the sizes where one protocol hands over to the next, received early and late. */
 #include "check.h"
 
-static const int sizes[] = {0,    1,    7,    17,   32,    33,    96,    97,     256,    1024,   1025,
-                            4096, 4097, 8192, 8193, 65535, 65536, 65537, 131073, 524289, 1500001};
+static const int sizes[] = {0,    1,    7,    17,    32,    33,    96,     97,     256,    1024,   1025,   4096,
+                            4097, 8192, 8193, 65535, 65536, 65537, 131073, 163841, 262145, 327681, 524289, 1500001};
 
 static void ring(int (*isend)(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *), bool is_early)
 {
