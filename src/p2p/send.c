@@ -4,6 +4,7 @@
 #include "p2p/failure.h"
 #include "p2p/outbox.h"
 #include "p2p/posted.h"
+#include "shm/fragment.h"
 
 bool send_without_request(struct peer *peer, struct envelope envelope, char *base, struct type *type, int64_t bytes)
 {
@@ -12,7 +13,7 @@ bool send_without_request(struct peer *peer, struct envelope envelope, char *bas
         return false;
     if (!channel_is_open(&peer->channel))
         return peer->link && remote_send_at_once(peer, envelope, data, bytes);
-    if ((bytes <= SHORT_PAYLOAD || peer->channel.shuttles[FRAGMENT_SMALL].count == 0) &&
+    if ((bytes <= SHORT_PAYLOAD || peer->channel.shuttles[fragment_class_for(bytes)].count == 0) &&
         send_in_ring(peer, envelope, data, bytes))
         return true;
     struct packet packet = {.envelope = envelope, .kind = PACKET_EAGER, .length = bytes};

@@ -57,7 +57,6 @@ static int64_t send_inline(struct channel *channel, const struct packet *packet,
 
 /* The reader starts one piece late, and every piece costs it about as much as this many lines. */
 enum { LINES_PER_HANDOVER = 50 };
-#define SMALLEST_PIECE (4 * KIB)
 #define LONGEST_PAST_CACHES (64 * KIB)
 
 /* A reader that has messages to catch up on, or one of its own to write, gains nothing from an early start. For any
@@ -69,7 +68,7 @@ static int64_t piece_limit(const struct channel *channel, const struct cursor *d
         return largest;
     int64_t whole = min64(data->position + bytes, INT32_MAX);
     int64_t density = data->type ? max64(data->type->plan.bytes_per_line, 1) : CACHE_LINE;
-    int64_t piece = density == CACHE_LINE ? SMALL_FRAGMENT : SMALLEST_PIECE;
+    int64_t piece = fragment_size(density == CACHE_LINE ? FRAGMENT_SMALL : FRAGMENT_TINY);
     while (piece < largest && 2 * piece * piece < LINES_PER_HANDOVER * density * whole)
         piece *= 2;
     return piece;
@@ -196,7 +195,7 @@ void channel_consume_large(struct channel *channel, const struct slot *slot)
     } else {
         uint32_t slots = ring_slots_needed(slot->bytes);
         if (slot->bytes > SHORT_PAYLOAD)
-            shuttle_note_miss(channel, FRAGMENT_SMALL);
+            shuttle_note_miss(channel, fragment_class_for(slot->bytes));
         wipe_lines(slot + 1, slots - 1);
         channel_consume_slots(channel, slots);
     }

@@ -5,7 +5,7 @@
 #include "shm/doorbell.h"
 #include "type/cursor.h"
 
-enum fragment_class { FRAGMENT_SMALL, FRAGMENT_MEDIUM, FRAGMENT_LARGE, FRAGMENT_CLASSES };
+enum fragment_class { FRAGMENT_TINY, FRAGMENT_SMALL, FRAGMENT_MEDIUM, FRAGMENT_LARGE, FRAGMENT_CLASSES };
 
 /* A payload of up to this size always travels in the ring. */
 enum { SHORT_PAYLOAD = 256 };

@@ -3,19 +3,21 @@
 #pragma once
 #include "shm/channel.h"
 
-#define SMALL_FRAGMENT (8 * KIB)
+/* Each class is twice the size of the one before. */
+#define TINY_FRAGMENT (4 * KIB)
 
 static inline int64_t fragment_size(enum fragment_class class)
 {
-    return SMALL_FRAGMENT << class;
+    return TINY_FRAGMENT << class;
 }
 
 static inline enum fragment_class fragment_class_for(int64_t bytes)
 {
-    return (bytes > fragment_size(FRAGMENT_SMALL)) + (bytes > fragment_size(FRAGMENT_MEDIUM));
+    return (bytes > fragment_size(FRAGMENT_TINY)) + (bytes > fragment_size(FRAGMENT_SMALL)) +
+           (bytes > fragment_size(FRAGMENT_MEDIUM));
 }
 
-_Static_assert(SMALL_FRAGMENT << FRAGMENT_LARGE <= UINT16_MAX, "a slot holds the size");
+_Static_assert(TINY_FRAGMENT << FRAGMENT_LARGE <= UINT16_MAX, "a slot holds the size");
 
 struct fragment {
     struct fragment *next;

@@ -7,6 +7,7 @@ typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
 enum {
     CHUNK = sizeof(chunk),
     PAGES_AT_ONCE = 4,
+    WORDS_AHEAD = 16,
     PASSED_AT_ONCE = 512,
     LARGEST_CACHED = 256 << 10,
     LARGEST_CHUNKED = 2048, /* beyond this, memcpy earns its call */
@@ -81,6 +82,17 @@ ALWAYS_INLINE void strided_loop(enum direction direction, uintptr_t memory, char
     }
 }
 
+/* With a word on each line, or on every second or third, the processor's own prefetching falls behind. With fewer, more
+ * prefetches only get in its way. */
+ALWAYS_INLINE void word_per_line_loop(enum direction direction, uintptr_t memory, char *packed, struct axis words)
+{
+    _Pragma("GCC unroll 4") for (; words.count > 0; words.count--, memory += words.stride, packed += words.pitch)
+    {
+        __builtin_prefetch((char *)(memory + WORDS_AHEAD * words.stride));
+        move(direction, memory, packed, 8, ONCE, 8);
+    }
+}
+
 ALWAYS_INLINE void indexed_loop(enum direction direction, uintptr_t memory, const int32_t *offsets, char *packed,
                                 int64_t pitch, int64_t size, int64_t count, enum manner manner, int width)
 {
@@ -92,6 +104,11 @@ ALWAYS_INLINE void strided(enum direction direction, uintptr_t memory, char *pac
                            const struct axis *blocks, const struct axis *rows)
 {
 #define STRIDED(...) strided_loop(direction, memory, packed, size, blocks, rows, __VA_ARGS__)
+    if (size == 8 && rows->count == 1 && blocks->stride >= CACHE_LINE && blocks->stride <= 3L * CACHE_LINE &&
+        blocks->pitch == 8) {
+        word_per_line_loop(direction, memory, packed, *blocks);
+        return;
+    }
     BY_SIZE(size, STRIDED);
 }
 

@@ -11,7 +11,6 @@ enum {
     FAR_STRIDE = 1024,
     /* Packed data is often in another core's cache, and small moves would fetch its first lines one at a time. */
     PREFETCHED_BYTES = 1024,
-    PREFETCHED_IF_DENSE = 8192,
 };
 
 static void walk_step(enum direction direction, const struct plan_step *step, uintptr_t memory, int64_t position,
@@ -179,8 +178,7 @@ void type_gather(struct type *type, const char *base, int64_t position, void *pa
 
 void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes)
 {
-    int64_t prefetched = min64(bytes, plan_is_sparse(&type->plan) ? PREFETCHED_BYTES : PREFETCHED_IF_DENSE);
-    for (int64_t at = 0; at < prefetched; at += CACHE_LINE)
+    for (int64_t at = 0; at < min64(bytes, PREFETCHED_BYTES); at += CACHE_LINE)
         __builtin_prefetch((const char *)packed + at);
     walk_type(SCATTER, type, (uintptr_t)base, position, (char *)packed, bytes);
 }
