@@ -46,9 +46,10 @@ ALWAYS_INLINE bool express_irecv(void *buf, int count, MPI_Datatype datatype, in
     static void *last_comm;
     comm = predicted(comm, &last_comm);
     struct transfer *receive = transfer_take_spare();
-    transfer_init(receive, comm, comm_envelope(comm, LANE_POINT_TO_POINT, source, tag), cursor_over_bytes(buf), bytes);
+    struct envelope pattern = comm_envelope(comm, LANE_POINT_TO_POINT, source, tag);
+    transfer_init(receive, comm, pattern, cursor_over_bytes(buf), bytes);
     receive->request.object.holders = 1;
     *request = AS_HANDLE(MPI_Request, receive->request.object.handle);
-    receive_start(receive);
+    receive_start_matching(receive, pattern);
     return true;
 }

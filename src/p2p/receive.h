@@ -8,16 +8,21 @@
 /* Gives a receive a message that is out of the unexpected queue, and frees the message. */
 void receive_claim(struct transfer *receive, struct message *message);
 
-/* Starts a transfer that transfer_init has set up. It may be complete on return. */
-ALWAYS_INLINE void receive_start(struct transfer *receive)
+/* Starts a transfer that transfer_init has set up with this pattern. It may be complete on return. */
+ALWAYS_INLINE void receive_start_matching(struct transfer *receive, struct envelope pattern)
 {
-    if (unlikely(failures.any) && failure_refuses_receive(receive))
-        return;
     struct message *message;
     if (likely(list_is_empty(&unexpected_arrivals)))
         posted_add(receive);
-    else if ((message = unexpected_deliver(receive)))
+    else if ((message = unexpected_deliver(receive, pattern)))
         receive_claim(receive, message);
+}
+
+/* The same where a process may have failed. */
+ALWAYS_INLINE void receive_start(struct transfer *receive)
+{
+    if (likely(!failures.any) || !failure_refuses_receive(receive))
+        receive_start_matching(receive, receive->envelope);
 }
 
 void receive_cancel(struct transfer *receive);

@@ -156,9 +156,9 @@ struct message *unexpected_search(const struct envelope *pattern)
     return form == 0 ? search_index(pattern, 0) : search_index(pattern, form);
 }
 
-FLATTENED struct message *unexpected_deliver(struct transfer *receive)
+FLATTENED struct message *unexpected_deliver(struct transfer *receive, struct envelope pattern)
 {
-    struct message *message = unexpected_search(&receive->envelope);
+    struct message *message = unexpected_search(&pattern);
     if (!message) {
         posted_add(receive);
         return NULL;

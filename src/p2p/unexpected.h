@@ -38,7 +38,7 @@ void unexpected_add_small(struct peer *peer, const struct packet *packet, const 
 /* Gives a receive the oldest message that matches, or else posts it. The list must not be empty. Returns NULL, or a
  * message that it has taken out, and that needs more than a copy. */
 struct transfer;
-struct message *unexpected_deliver(struct transfer *receive);
+struct message *unexpected_deliver(struct transfer *receive, struct envelope pattern);
 
 struct message *unexpected_search(const struct envelope *pattern);
 
