@@ -20,6 +20,8 @@ bool libraries_load(void)
            libraries_find(&libraries.compare_secrets, SODIUM_SONAME, "crypto_verify_32") &&
            libraries_find(&libraries.derive_public_key, SODIUM_SONAME, "crypto_scalarmult_base") &&
            libraries_find(&libraries.agree_on_secret, SODIUM_SONAME, "crypto_box_beforenm") &&
+           libraries_find(&libraries.seal, SODIUM_SONAME, "crypto_box_easy_afternm") &&
+           libraries_find(&libraries.unseal, SODIUM_SONAME, "crypto_box_open_easy_afternm") &&
            libraries_find(&libraries.to_base64, SODIUM_SONAME, "sodium_bin2base64") &&
            libraries_find(&libraries.from_base64, SODIUM_SONAME, "sodium_base642bin");
 }

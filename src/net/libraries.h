@@ -15,6 +15,8 @@ INTERNAL struct libraries {
     __typeof__(crypto_verify_32) *compare_secrets;
     __typeof__(crypto_scalarmult_base) *derive_public_key;
     __typeof__(crypto_box_beforenm) *agree_on_secret;
+    __typeof__(crypto_box_easy_afternm) *seal;
+    __typeof__(crypto_box_open_easy_afternm) *unseal;
     __typeof__(sodium_bin2base64) *to_base64;
     __typeof__(sodium_base642bin) *from_base64;
 } libraries;

@@ -4,7 +4,10 @@
 /* Ports, names and joining, between the halves of one job. Set SPREAD to run it on several hosts. */
 #include "dynamic/dynamic.h"
 
+#include <ctype.h>
 #include <netinet/in.h>
+#include <poll.h>
+#include <pthread.h>
 #include <sys/socket.h>
 
 static void unique_service(char name[static 64], const char *purpose)
@@ -125,4 +128,66 @@ static void join_leaves_the_socket_clean(void)
     close(fd);
 }
 
-TEST_MAIN(halves_connect_by_name, bad_names_are_refused, bad_ports_are_refused, join_leaves_the_socket_clean)
+struct tap {
+    int inner, outer;
+    char heard[4096];
+    size_t length;
+};
+
+/* Passes bytes both ways until the inner socket is closed, and keeps a copy. */
+static void *relay(void *argument)
+{
+    struct tap *tap = argument;
+    struct pollfd ends[2] = {{tap->inner, POLLIN}, {tap->outer, POLLIN}};
+    while (poll(ends, 2, -1) > 0) {
+        int from = !ends[0].revents;
+        ssize_t count = read(ends[from].fd, tap->heard + tap->length, sizeof tap->heard - tap->length);
+        if (count <= 0)
+            break;
+        CHECK(write(ends[!from].fd, tap->heard + tap->length, count) == count);
+        tap->length += count;
+    }
+    return NULL;
+}
+
+static void join_shows_no_port_name(void)
+{
+    MPI_Comm other;
+    pthread_t thread;
+    int pair[2];
+    if (rank > 1 || getenv("SPREAD"))
+        return;
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
+    struct tap tap = {pair[1], connect_first_two()};
+    pthread_create(&thread, NULL, relay, &tap);
+    CHECK_EQUAL(MPI_Comm_join(pair[0], &other), MPI_SUCCESS);
+    talk_to_all(other);
+    MPI_Comm_disconnect(&other);
+    close(pair[0]);
+    pthread_join(thread, NULL);
+    close(tap.inner);
+    close(tap.outer);
+    /* A name is over a hundred printable characters. Chance does not put 40 in a row. */
+    CHECK(tap.length > 0);
+    for (size_t at = 0, run = 0; at < tap.length; at++) {
+        run = isgraph((unsigned char)tap.heard[at]) ? run + 1 : 0;
+        CHECK(run < 40);
+    }
+}
+
+static void join_refuses_other_talk(void)
+{
+    static const char talk[][512] = {"GET / HTTP/1.1", "ferry-join-1",
+                                     "ferry-join-1\0\0\0\0a key, and then no sealed name"};
+    for (int i = 0; i < LENGTH(talk); i++) {
+        int pair[2];
+        CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
+        CHECK(write(pair[1], talk[i], sizeof *talk) == sizeof *talk);
+        CHECK_ERROR(MPI_Comm_join(pair[0], &(MPI_Comm){0}), MPI_ERR_OTHER, "not from MPI_Comm_join");
+        close(pair[0]);
+        close(pair[1]);
+    }
+}
+
+TEST_MAIN(halves_connect_by_name, bad_names_are_refused, bad_ports_are_refused, join_leaves_the_socket_clean,
+          join_shows_no_port_name, join_refuses_other_talk)
