@@ -15,7 +15,7 @@ INTERNAL struct meter {
     void (*on_call_end)(void);
     void (*on_event)(enum meter_event event, int process, int tag, int64_t bytes);
     int (*on_init)(void);
-    void (*on_finalize)(void);
+    int (*on_finalize)(void);
 } meter;
 
 /* A clock that is cheaper than clock_now, in units of its own. */

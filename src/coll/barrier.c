@@ -1,4 +1,5 @@
 #include "coll/algorithms.h"
+#include "coll/parting.h"
 #include "generated/coll.h"
 
 /* Rank 0 learns that all have arrived. */
@@ -54,9 +55,10 @@ void add_swap_of_leaders(struct schedule *schedule, struct data out, struct data
     schedule->team = local;
 }
 
-int ferry_barrier(struct comm *comm, enum coll_form form, struct request **request)
+static inline int barrier(struct comm *comm, enum coll_form form, enum parting parting, struct request **request)
 {
     struct schedule *schedule = schedule_create(comm, form, COLL_BARRIER, NULL, 0);
+    schedule->tag |= (int)parting << TAG_OP_SHIFT;
     if (unlikely(comm_is_inter(comm))) {
         add_arrival(schedule);
         add_swap_of_leaders(schedule, no_data(), no_data());
@@ -69,4 +71,14 @@ int ferry_barrier(struct comm *comm, enum coll_form form, struct request **reque
         add_flat_barrier(schedule);
     }
     return schedule_launch(schedule, request);
+}
+
+int ferry_barrier(struct comm *comm, enum coll_form form, struct request **request)
+{
+    return barrier(comm, form, PARTING_NONE, request);
+}
+
+int parting_barrier(struct comm *comm, enum parting parting)
+{
+    return barrier(comm, COLL_BLOCKING, parting, NULL);
 }

@@ -1,5 +1,6 @@
 /* Finding and explaining ranks that disagree about a collective. */
 #include "base/clock.h"
+#include "coll/parting.h"
 #include "coll/run.h"
 #include "object/error.h"
 #include "p2p/failure.h"
@@ -38,13 +39,35 @@ const char *schedule_name(const struct schedule *schedule)
     return names[schedule->kind];
 }
 
+static enum coll_kind kind_in(int tag)
+{
+    return (tag & TAG_KIND) >> TAG_KIND_SHIFT;
+}
+
+static enum parting parting_in(int tag)
+{
+    return kind_in(tag) == COLL_BARRIER ? (tag & TAG_OP) >> TAG_OP_SHIFT : PARTING_NONE;
+}
+
+static const char *verb_for(int tag)
+{
+    return parting_in(tag) ? "went on to" : "called";
+}
+
+static const char *call_in(int tag)
+{
+    if (parting_in(tag))
+        return parting_in(tag) == PARTING_FINALIZE ? "MPI_Finalize" : "MPI_Comm_disconnect";
+    return names[kind_in(tag)];
+}
+
 static int explain_signature(const struct schedule *schedule)
 {
     const char *name = schedule_name(schedule), *label = comm_label(schedule->request.comm);
-    int rank = schedule->fault.rank, differences = schedule->fault.tag ^ schedule->tag;
-    if (differences & TAG_KIND)
-        return fail(MPI_ERR_NOT_SAME, "the ranks of %s disagree on the collective: this one called %s, and rank %d %s",
-                    label, name, rank, names[(schedule->fault.tag & TAG_KIND) >> TAG_KIND_SHIFT]);
+    int rank = schedule->fault.rank, own = schedule->tag, theirs = schedule->fault.tag, differences = own ^ theirs;
+    if (differences & TAG_KIND || parting_in(own) != parting_in(theirs))
+        return fail(MPI_ERR_NOT_SAME, "the ranks of %s disagree on the collective: this one %s %s, and rank %d %s %s",
+                    label, verb_for(own), call_in(own), rank, verb_for(theirs), call_in(theirs));
     if (differences & TAG_ROOT)
         return fail(MPI_ERR_NOT_SAME,
                     "the ranks of %s disagree on the root of %s: this one gave %d, and rank %d another", label, name,

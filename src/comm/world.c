@@ -11,7 +11,6 @@
 #include "comm/process_info.h"
 #include "comm/recovery.h"
 #include "generated/attributes.h"
-#include "generated/coll.h"
 #include "generated/environment.h"
 #include "object/attribute.h"
 #include "object/error.h"
@@ -67,12 +66,12 @@ int ferry_init(int *argc, char ***argv)
 
 /* After the first barrier no rank starts anything new. A receive that was freed while active may still be taking in
  * its data, so its sender stays for the second. */
-int comm_drain(struct comm *comm)
+int comm_drain(struct comm *comm, enum parting parting)
 {
     int error = MPI_SUCCESS;
     for (int round = 0; round < 2 && !error; round++) {
         p2p_flush();
-        error = ferry_barrier(comm, COLL_BLOCKING, NULL);
+        error = parting_barrier(comm, parting);
     }
     return error;
 }
@@ -82,7 +81,7 @@ int comm_drain(struct comm *comm)
 static int drain_job(void)
 {
     failures.include_finalized = true;
-    int error = comm_drain(comm_world);
+    int error = comm_drain(comm_world, PARTING_FINALIZE);
     if (!error || !comm_failure(comm_world))
         return error;
     obituaries_spread();
@@ -105,8 +104,9 @@ int ferry_finalize(void)
     send_buffer_close(&comm_self->send_buffer);
     send_buffer_close(&comm_world->send_buffer);
     process_send_buffer_close();
-    meter.on_finalize();
-    error = drain_job();
+    error = meter.on_finalize();
+    if (!error)
+        error = drain_job();
     if (error)
         return error;
     membership_end();

@@ -1,6 +1,6 @@
 /* What the layers above add to MPI_Init, and borrow from MPI_Finalize. */
 #pragma once
-#include "object/comm.h"
+#include "coll/parting.h"
 
 /* Runs last in MPI_Init, which returns its error. */
 INTERNAL int (*world_on_init)(void);
@@ -9,4 +9,4 @@ INTERNAL int (*world_on_init)(void);
 INTERNAL int world_parent_count;
 
 /* Collective. Returns when what the members have sent each other has arrived. */
-int comm_drain(struct comm *comm);
+int comm_drain(struct comm *comm, enum parting parting);

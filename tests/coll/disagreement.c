@@ -14,8 +14,8 @@ static void on_kind(void)
 {
     int own = 1, sum;
     CHECK_ERROR(rank == 0 ? MPI_Barrier(comm) : MPI_Allreduce(&own, &sum, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_NOT_SAME,
-                rank == 0 ? "called MPI_Barrier, and rank 1 MPI_Allreduce"
-                          : "called MPI_Allreduce, and rank 0 MPI_Barrier");
+                rank == 0 ? "called MPI_Barrier, and rank 1 called MPI_Allreduce"
+                          : "called MPI_Allreduce, and rank 0 called MPI_Barrier");
 }
 
 static void on_operation_while_testing(void)

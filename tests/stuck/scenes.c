@@ -64,6 +64,33 @@ static void skipped_barrier(void)
     MPI_Barrier(WORLD);
 }
 
+static void finalize_meets_allreduce(void)
+{
+    if (rank > 0)
+        MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, WORLD);
+}
+
+static void finalize_meets_bcast(void)
+{
+    if (rank > 0)
+        MPI_Bcast(data, 1, MPI_INT, 0, WORLD);
+}
+
+static void finalize_meets_barrier(void)
+{
+    if (rank > 0)
+        MPI_Barrier(WORLD);
+}
+
+static void disconnect_meets_barrier(void)
+{
+    MPI_Comm other;
+    MPI_Comm_dup(WORLD, &other);
+    if (rank > 0)
+        MPI_Barrier(other);
+    MPI_Comm_disconnect(&other);
+}
+
 static void crossed_collectives(void)
 {
     MPI_Comm other;
@@ -94,6 +121,13 @@ static void poll_for_ever(void)
     MPI_Irecv(data, 1, MPI_BYTE, previous, 66, WORLD, &request);
     for (int is_done = false; !is_done; usleep(1000))
         MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+}
+
+static void first_sleeps_for_ever(void)
+{
+    if (rank == 0)
+        pause();
+    receive(0, 77);
 }
 
 static void late_by(int late, void (*delay)(void))
@@ -286,13 +320,36 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    SCENE(all_receive),          SCENE(all_send),       SCENE(synchronous_to_self), SCENE(wrong_tag),
-    SCENE(wrong_comm),           SCENE(early_finalize), SCENE(skipped_barrier),     SCENE(crossed_collectives),
-    SCENE(half_of_waitall),      SCENE(probe),          SCENE(some_have_left),      SCENE(first_has_died),
-    SCENE(poll_for_ever),        SCENE(slow_first),     SCENE(slow_last),           SCENE(polling_rank),
-    SCENE(slow_before_finalize), SCENE(slow_relay),     SCENE(others_chatter),      SCENE(thread_sends_late),
-    SCENE(stopped_rank),         SCENE(slow_operation), SCENE(over_budget),         SCENE(was_over_budget),
+    SCENE(all_receive),
+    SCENE(all_send),
+    SCENE(synchronous_to_self),
+    SCENE(wrong_tag),
+    SCENE(wrong_comm),
+    SCENE(early_finalize),
+    SCENE(skipped_barrier),
+    SCENE(crossed_collectives),
+    SCENE(half_of_waitall),
+    SCENE(probe),
+    SCENE(some_have_left),
+    SCENE(first_has_died),
+    SCENE(poll_for_ever),
+    SCENE(slow_first),
+    SCENE(slow_last),
+    SCENE(polling_rank),
+    SCENE(slow_before_finalize),
+    SCENE(slow_relay),
+    SCENE(others_chatter),
+    SCENE(thread_sends_late),
+    SCENE(stopped_rank),
+    SCENE(slow_operation),
+    SCENE(over_budget),
+    SCENE(was_over_budget),
     SCENE(slow_before_session),
+    SCENE(finalize_meets_allreduce),
+    SCENE(finalize_meets_bcast),
+    SCENE(finalize_meets_barrier),
+    SCENE(disconnect_meets_barrier),
+    SCENE(first_sleeps_for_ever),
 };
 
 int main(int argc, char **argv)

@@ -76,6 +76,20 @@ class Stuck(unittest.TestCase):
                 for phrase in ["ferry: deadlock", *phrases]:
                     self.assertIn(phrase, done.stderr)
 
+    def test_collective_names_the_call_with_which_a_rank_left(self):
+        for scene, collective, parting in [
+            ("finalize_meets_allreduce", "MPI_Allreduce", "MPI_Finalize"),
+            ("finalize_meets_bcast", "MPI_Bcast", "MPI_Finalize"),
+            ("finalize_meets_barrier", "MPI_Barrier", "MPI_Finalize"),
+            ("disconnect_meets_barrier", "MPI_Barrier", "MPI_Comm_disconnect"),
+        ]:
+            for options in ["-n", 2], ["-n", 5], ["-n", 2, "--profile", "unwritten"]:
+                with self.subTest(scene, options=options), tempfile.TemporaryDirectory() as folder:
+                    done = mpiexec(*options, SCENES, scene, cwd=folder)
+                    self.assertNotEqual(done.returncode, 0)
+                    self.assertRegex(done.stderr, f"called {collective}, and rank 0 went on to {parting}|"
+                                                  rf"this one went on to {parting}, and rank \d called {collective}")
+
     def test_survivors_of_the_first_rank_are_reported(self):
         done = jobs["survivors"].result()
         self.assertNotEqual(done.returncode, 0)

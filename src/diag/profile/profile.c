@@ -3,6 +3,7 @@
 #include "base/meter.h"
 #include "base/settings.h"
 #include "boot/job.h"
+#include "coll/parting.h"
 #include "diag/counters.h"
 #include "diag/profile/json.h"
 #include "generated/coll.h"
@@ -122,12 +123,8 @@ static char *gather_entries(const char *own, int64_t own_bytes, const struct tal
     return error ? NULL : entries;
 }
 
-static void end(void)
+static void gather_and_write(void)
 {
-    if (!is_profiling)
-        return;
-    set_counting(false);
-    is_profiling = false;
     p2p_flush(); /* A link that is still connecting has no transport yet. */
     char *entry = NULL, *entries = NULL;
     size_t entry_bytes = 0;
@@ -158,6 +155,19 @@ static void end(void)
     free(entries);
     free(entry);
     free(tallies);
+}
+
+static int end(void)
+{
+    if (!is_profiling)
+        return MPI_SUCCESS;
+    set_counting(false);
+    is_profiling = false;
+    /* A rank that is still in a collective must not meet the profile's own. Other failures show again in those. */
+    if (parting_barrier(comm_world, PARTING_FINALIZE) == MPI_ERR_NOT_SAME)
+        return MPI_ERR_NOT_SAME;
+    gather_and_write();
+    return MPI_SUCCESS;
 }
 
 AT_LOAD void register_handlers(void)
