@@ -31,9 +31,9 @@ const int setting_count = ARRAY_LENGTH(setting_list);
 
 /* Variables that the tools set or read. */
 static const char *const other_variables[] = {
-    "FERRY_RANK",       "FERRY_RANK_TAKEN", "FERRY_PARENT_PORT", "FERRY_SIZE",
-    "FERRY_LOCAL_RANK", "FERRY_LOCAL_SIZE", "FERRY_LIFELINE_FD", "FERRY_DEATH_LOG_FD",
-    "FERRY_CC",         "FERRY_CXX",        "FERRY_FC",
+    "FERRY_LAUNCH",       "FERRY_RANK",       "FERRY_RANK_TAKEN", "FERRY_PARENT_PORT",
+    "FERRY_SIZE",         "FERRY_LOCAL_RANK", "FERRY_LOCAL_SIZE", "FERRY_LIFELINE_FD",
+    "FERRY_DEATH_LOG_FD", "FERRY_CC",         "FERRY_CXX",        "FERRY_FC",
 };
 
 static const char units[] = "KMG";

@@ -1,7 +1,6 @@
 """Running under other launchers, and handing jobs to them."""
 
 import os
-import shutil
 import tempfile
 import unittest
 from pathlib import Path
@@ -57,7 +56,6 @@ class HandingOver(unittest.TestCase):
     def hand_over(self, installed, *arguments, env=None):
         """Each launcher is a script that prints its command line."""
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "timeout").symlink_to(shutil.which("timeout"))
             for name in installed.split():
                 Path(folder, name).write_text(f'#!/bin/sh\nprintf "%s|" {name} "$@"\n')
                 Path(folder, name).chmod(0o755)

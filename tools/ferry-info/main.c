@@ -16,6 +16,7 @@ static const char usage[] = "usage: ferry-info [OPTION | PROGRAM]\n"
                             "  --version    the version of Ferry, and of MPI\n"
                             "  --settings   each FERRY_ variable, with its present value\n"
                             "  --job PID    what the ranks of a running job wait for; PID is its launcher or a rank\n"
+                            "               (PID@HOST names an mpiexec on another host)\n"
                             "With no option, prints the version and the settings.\n";
 
 static void print_version(void)
@@ -31,6 +32,16 @@ static void print_settings(void)
     for (int i = 0; i < setting_count; i++)
         printf("%s=%s\n    %s\n", setting_list[i].name, setting_format(&setting_list[i], (char[32]){0}),
                setting_list[i].help);
+}
+
+static int print_launched_job(const char *name)
+{
+    char *picture = draw_launched_job(name);
+    if (!picture)
+        die("no rank that mpiexec %s has started is waiting on this host", name);
+    fputs(picture, stdout);
+    free(picture);
+    return 0;
 }
 
 static int print_job(const char *text)
@@ -52,7 +63,7 @@ int main(int argc, char **argv)
 {
     const char *option = argc == 2 ? argv[1] : "";
     if (argc == 3 && strcmp(argv[1], "--job") == 0)
-        return print_job(argv[2]);
+        return strchr(argv[2], '@') ? print_launched_job(argv[2]) : print_job(argv[2]);
     if (argc == 1) {
         print_version();
         print_settings();

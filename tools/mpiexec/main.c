@@ -1,6 +1,7 @@
 /* mpiexec: starts a job on this host, and sees it to its end. */
 #include "crew.h"
 #include "job.h"
+#include "overtime.h"
 #include "placement.h"
 #include "remote.h"
 #include "survive.h"
@@ -18,7 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_TIMEOUT = 124, MOST_LOCAL_RANKS = 1 << 16 };
+enum { MOST_LOCAL_RANKS = 1 << 16 };
 
 static int signal_fd;
 static int64_t deadline;
@@ -97,9 +98,9 @@ static void time_out(void)
 {
     char *picture = draw_running_job(getpid(), false);
     if (picture)
-        dprintf(STDERR_FILENO, "mpiexec: when the time ran out:\n%s", picture);
+        dprintf(STDERR_FILENO, TIMEOUT_HEADING "%s", picture);
     free(picture);
-    job_fail(EXIT_TIMEOUT, "ended the job after its timeout of %g s", options.timeout);
+    job_fail(EXIT_TIMEOUT, TIMEOUT_VERDICT, options.timeout);
 }
 
 static int64_t tend(void)

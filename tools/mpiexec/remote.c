@@ -1,7 +1,10 @@
 #include "remote.h"
 
+#include "overtime.h"
+
 #include "base/settings.h"
 #include "boot/detect.h"
+#include "diag/stuck/report.h"
 #include "redirect/redirect.h"
 
 #include <stdlib.h>
@@ -31,16 +34,18 @@ static bool is_eligible(const struct remote *remote)
     return remote->translate != translate_for_slurm || launcher_allocated_hosts() > 0;
 }
 
-/* The launchers' own limits differ in unit and in exit status. */
-static void add_timeout(struct command *command)
+/* Under srun, or by way of ssh, the ranks do not descend from this process, so tools know them by a variable. */
+static void mark_ranks(void)
 {
-    unsetenv("MPIEXEC_TIMEOUT");
-    if (options.timeout == 0)
-        return;
-    words_add(&command->line, "timeout");
-    words_add(&command->line, "--foreground");
-    words_add(&command->line, "--kill-after=10");
-    words_add(&command->line, "%f", options.timeout);
+    char name[LAUNCH_NAME_SIZE];
+    launch_name(getpid(), name);
+    setenv(LAUNCH_VARIABLE, name, true);
+}
+
+void remote_become(const struct command *command)
+{
+    execvp(command->line.items[0], command->line.items);
+    refuse("cannot run %s: %m", command->line.items[0]);
 }
 
 /* Makes programs that were linked to another MPI load Ferry's library, on every host. */
@@ -62,6 +67,8 @@ void remote_hand_over(void)
     if (options.survives)
         refuse("--survive works on one host; on several, use a launcher that leaves the survivors running");
     redirect_ranks();
+    mark_ranks();
+    unsetenv("MPIEXEC_TIMEOUT");
     for (const struct remote *remote = remotes; remote < remotes + ARRAY_LENGTH(remotes); remote++) {
         if (!is_eligible(remote))
             continue;
@@ -73,13 +80,12 @@ void remote_hand_over(void)
             continue;
         }
         struct command *command = &commands[remote - remotes];
-        add_timeout(command);
         words_add(&command->line, "%s", remote->program);
         remote->translate(command);
-        if (!command->obstacle) {
-            execvp(command->line.items[0], command->line.items);
-            refuse("cannot run %s: %m", command->line.items[0]);
-        }
+        if (!command->obstacle && options.timeout > 0)
+            overtime_supervise(command, remote->program, remote->translate);
+        if (!command->obstacle)
+            remote_become(command);
         unable = unable ? unable : remote;
     }
     if (unable)

@@ -13,6 +13,8 @@ struct command {
     const char *obstacle; /* the first thing asked for that this launcher cannot do */
 };
 
+_Noreturn void remote_become(const struct command *command);
+
 void translate_for_slurm(struct command *command);
 void translate_for_hydra(struct command *command);
 void translate_for_prrte(struct command *command);

@@ -5,12 +5,19 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 /* A rank that waits looks at its file at least once a second, and one that computes may not answer at all. */
 #define PATIENCE (3 * SECOND)
 enum { MOST_RANKS = 1 << 24 };
+
+struct search {
+    pid_t ancestor; /* or 0 */
+    const char *launch;
+    bool asks_other_hosts;
+};
 
 struct found {
     struct rank_state state;
@@ -33,6 +40,38 @@ static bool descends_from(pid_t pid, pid_t ancestor)
     while (pid > 0 && pid != ancestor)
         pid = parent_of(pid);
     return pid == ancestor;
+}
+
+void launch_name(pid_t mpiexec, char name[static LAUNCH_NAME_SIZE])
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host);
+    snprintf(name, LAUNCH_NAME_SIZE, "%d@%s", mpiexec, host);
+}
+
+static bool is_of_launch(pid_t pid, const char *name)
+{
+    static const char prefix[] = LAUNCH_VARIABLE "=";
+    char path[48], *assignment = NULL;
+    size_t room = 0;
+    bool is_found = false;
+    snprintf(path, sizeof path, "/proc/%d/environ", pid);
+    FILE *environment = fopen(path, "re");
+    if (!environment)
+        return false;
+    while (!is_found && getdelim(&assignment, &room, '\0', environment) > 0)
+        is_found = strncmp(assignment, prefix, strlen(prefix)) == 0 && strcmp(assignment + strlen(prefix), name) == 0;
+    free(assignment);
+    fclose(environment);
+    return is_found;
+}
+
+/* Without an ancestor, the search is for a rank that can ask the others. */
+static bool is_sought(const struct search *search, pid_t pid, const struct rank_state *state)
+{
+    if (search->ancestor)
+        return descends_from(pid, search->ancestor) || is_of_launch(pid, search->launch);
+    return state->written_at && is_of_launch(pid, search->launch);
 }
 
 static bool read_state(const char *path, struct rank_state *state)
@@ -100,7 +139,7 @@ static char *draw_job_of(const struct found *member, const struct found *found, 
     return picture;
 }
 
-char *draw_running_job(pid_t pid, bool asks_other_hosts)
+static char *find_and_draw(const struct search *search)
 {
     glob_t paths = {0};
     struct found *found = NULL;
@@ -111,15 +150,26 @@ char *draw_running_job(pid_t pid, bool asks_other_hosts)
         if (!read_state(paths.gl_pathv[i], &state))
             continue;
         found = must_reallocate(found, (count + 1) * sizeof *found);
-        found[count++] =
-            (struct found){state, paths.gl_pathv[i],
-                           descends_from((pid_t)strtol(paths.gl_pathv[i] + strlen("/proc/"), NULL, 10), pid)};
+        pid_t pid = (pid_t)strtol(paths.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+        found[count++] = (struct found){state, paths.gl_pathv[i], is_sought(search, pid, &state)};
     }
     char *picture = NULL;
     for (size_t i = 0; i < count && !picture; i++)
         if (found[i].is_related)
-            picture = draw_job_of(&found[i], found, count, asks_other_hosts);
+            picture = draw_job_of(&found[i], found, count, search->asks_other_hosts);
     globfree(&paths);
     free(found);
     return picture;
+}
+
+char *draw_running_job(pid_t pid, bool asks_other_hosts)
+{
+    char name[LAUNCH_NAME_SIZE];
+    launch_name(pid, name);
+    return find_and_draw(&(struct search){pid, name, asks_other_hosts});
+}
+
+char *draw_launched_job(const char *name)
+{
+    return find_and_draw(&(struct search){0, name, true});
 }
