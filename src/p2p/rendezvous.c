@@ -194,7 +194,7 @@ void *rendezvous_place(const struct peer *peer, const struct packet *packet, int
 {
     const struct transfer *receive = receive_for_data(peer, packet);
     int64_t offset = (int64_t)packet->words[0];
-    bool is_plain = receive && !receive->data.type && !receive->combines;
+    bool is_plain = receive && !receive->data.type && !(receive->combines && receive->combination.operand == receive->data.base);
     return is_plain && offset >= receive->data.position && offset <= receive->end - bytes ? receive->data.base + offset
                                                                                           : NULL;
 }
@@ -228,7 +228,7 @@ static void on_data(struct peer *peer, const struct packet *packet, const void *
     peer->silent_since = JUST_HEARD;
     if (!receive || (int64_t)packet->words[0] != receive->data.position)
         return;
-    if (payload == cursor_address(&receive->data))
+    if (payload == cursor_address(&receive->data) && !receive->combines)
         receive->data.position += bytes;
     else if (!swap_piece(receive, (char *)payload, bytes))
         transfer_store(receive, payload, min64(bytes, receive->end - receive->data.position));
