@@ -121,7 +121,8 @@ static void enqueue(struct link *link, struct frame *frame)
     frame->header.sequence = link->next_sequence++;
     list_append(&link->unacknowledged, &frame->in_order);
     list_append(&link->queue, &frame->in_queue);
-    link->burst_bytes += frame->header.bytes;
+    /* The packets around a loan are no burst, and each would set a timer. */
+    link->burst_bytes += is_lent(frame) ? 0 : frame->header.bytes;
 }
 
 static void seal_batch(struct link *link)
