@@ -35,7 +35,7 @@ static void consider_trial(struct route_chooser *chooser, double cost)
 static void judge_trial(struct route_chooser *chooser, double cost)
 {
     double loss = 2 * (cost / chooser->best_cost - 1);
-    int longest = (int)clamp64(2L * chooser->pause, SHORTEST_PAUSE, LONGEST_PAUSE);
+    int longest = (int)clamp64(4L * chooser->pause, SHORTEST_PAUSE, LONGEST_PAUSE);
     chooser->pause = chooser->stretches_to_trial = (int)clamp64((int64_t)(loss / TRIAL_SHARE), SHORTEST_PAUSE, longest);
     chooser->is_on_trial = false;
     if (cost < chooser->best_cost) {
