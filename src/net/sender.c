@@ -74,9 +74,14 @@ bool sender_signal(struct path *path, enum frame_kind kind)
     return path->state == PATH_UP && !path->is_full && put_on_path(path, &header, NULL);
 }
 
+static bool keeps_enough_to_ask(const struct link *link)
+{
+    return link->kept_bytes >= min64(KEPT_WITHOUT_ACK, share(link) / 2);
+}
+
 static bool wants_ack(const struct link *link, const struct frame *frame)
 {
-    return link->kept_bytes >= min64(KEPT_WITHOUT_ACK, share(link) / 2) || link->lent_bytes >= LENDING_LIMIT / 2 ||
+    return keeps_enough_to_ask(link) || link->lent_bytes >= LENDING_LIMIT / 2 ||
            (link->stripes > 1 && frame->header.bytes >= SMALLEST_STRIPED) || frame->tries > 0 ||
            (frame->header.sequence % MASK_BITS == 0 && window_used(link) >= MASK_BITS) || link->host->is_closing;
 }
@@ -147,17 +152,19 @@ void sender_flush(struct link *link)
     }
 }
 
-/* Returns a frame for as much of `bytes` as the budget allows, or NULL. An idle link always gets a small one. */
+/* Returns a frame for as much of `bytes` as the budget allows, or NULL. An idle link always gets a small one, and no
+ * link is refused before it has asked for an acknowledgement, which would otherwise come only by a timer. */
 static struct frame *take_frame(struct link *link, int64_t bytes)
 {
     if (window_used(link) >= FRAME_WINDOW)
         return NULL;
-    if (unlikely(link->kept_bytes + frame_capacity_for(bytes) > share(link))) {
-        if (link->kept_bytes > 0)
+    int64_t room = share(link) - link->kept_bytes;
+    if (unlikely(frame_capacity_for(bytes) > room)) {
+        if (link->kept_bytes > 0 && keeps_enough_to_ask(link))
             return NULL;
-        bytes = min64(bytes, share(link) >= USUAL_COPIED_PAYLOAD ? USUAL_COPIED_PAYLOAD
-                             : share(link) >= MEDIUM_FRAME       ? MEDIUM_FRAME
-                                                                 : SMALL_FRAME);
+        bytes = min64(bytes, room >= USUAL_COPIED_PAYLOAD ? USUAL_COPIED_PAYLOAD
+                             : room >= MEDIUM_FRAME       ? MEDIUM_FRAME
+                                                          : SMALL_FRAME);
     }
     return frame_allocate(bytes);
 }

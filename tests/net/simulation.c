@@ -18,6 +18,7 @@ static struct flow {
     } messages[MOST_MESSAGES];
     int count, sending, receiving, finished;
     int64_t sent, received; /* of the present message */
+    int64_t delivered_at;   /* the last whole one */
     uint32_t packets_sent, packets_received;
     int answered; /* the next message that may need a FINISHED */
 } flows[2];
@@ -73,6 +74,7 @@ static void deliver(struct link *link, const struct packet *packet, const void *
     message->target = NULL;
     flow->received = 0;
     flow->receiving++;
+    flow->delivered_at = now;
 }
 
 static bool send_piece(struct link *link, struct flow *flow)
@@ -315,6 +317,19 @@ static void a_store_during_a_send_is_not_fatal(void)
     finish();
 }
 
+/* A link that waits for room has asked for the acknowledgement that makes it. */
+static void no_budget_waits_for_a_timer(void)
+{
+    wire_count = 1;
+    wires[0] = clean_stream(100);
+    wires[0].latency = 100;
+    start((16 * KIB + draw(16 * KIB)) << draw(9));
+    flows[0].messages[flows[0].count++] = (struct message){.bytes = 1 + draw(320 * KIB)};
+    CHECK(run());
+    CHECK(flows[0].delivered_at - SECOND < ACK_DELAY);
+    finish();
+}
+
 static void plan_bulk(int count)
 {
     for (flows[0].count = 0; flows[0].count < count;)
@@ -373,7 +388,7 @@ int main(int argc, char **argv)
                      {only_what_is_missing_goes_again, 200}, {a_lost_peer_is_given_up_in_time, 100},
                      {endless_damage_is_an_error, 1000},     {rails_share_by_speed, 500},
                      {a_mended_rail_rejoins, 1000},          {a_store_during_a_send_is_not_fatal, 1000},
-                     {short_pauses_do_not_add_up, 1000}};
+                     {short_pauses_do_not_add_up, 1000},     {no_budget_waits_for_a_timer, 20}};
     int first = argc > 2 ? (int)strtol(argv[1], NULL, 10) : 0, count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 3000;
     CHECK(libraries_load());
     noise = malloc(2 * MIB);
