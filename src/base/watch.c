@@ -70,9 +70,11 @@ bool watch_dispatch_now_and_then(void)
     return watch_dispatch();
 }
 
-void watch_sleep(int64_t timeout)
+bool watch_sleep(int bell, int64_t timeout)
 {
     struct timespec span = clock_timespec(timeout);
-    ppoll(&(struct pollfd){.fd = epoll_fd, .events = POLLIN}, 1, &span, NULL);
+    struct pollfd fds[] = {{.fd = bell, .events = POLLIN}, {.fd = epoll_fd, .events = POLLIN}};
+    ppoll(fds, ARRAY_LENGTH(fds), &span, NULL);
     store_relaxed(&has_slept, true);
+    return fds[0].revents != 0;
 }

@@ -24,5 +24,6 @@ bool watch_dispatch(void);
  * It looks after a sleep, and otherwise only when both some rounds and some time have passed. */
 bool watch_dispatch_now_and_then(void);
 
-/* Sleeps until a descriptor is ready. It consumes nothing, so it needs no lock, and several threads may do it. */
-void watch_sleep(int64_t timeout);
+/* Sleeps until a watched descriptor is ready, or `bell` is readable, and returns whether that is. It consumes nothing,
+ * so it needs no lock, and several threads may do it. */
+bool watch_sleep(int bell, int64_t timeout);
