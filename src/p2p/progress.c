@@ -93,13 +93,23 @@ static NOINLINE bool drain(struct channel *channel, const struct slot *slot)
             __builtin_prefetch(slot + LOOK_AHEAD);
         }
     } while (slot);
-    progress_activity += count;
+    /* A message that was left counts too, or the job could be taken for stuck while it lies there. */
+    progress_activity += count + (slot != NULL);
     return count > 0;
 }
 
 static struct channel *channel_of(int local_rank)
 {
     return &peer_of(job_rank_of_local(local_rank))->channel;
+}
+
+/* News may set a timer, or use up a fabric's one wake-up, so a thread that sleeps meanwhile must prepare anew. */
+static bool poll_network(void)
+{
+    if (!net_poll())
+        return false;
+    wait_rouse_poller();
+    return true;
 }
 
 bool progress(void)
@@ -118,7 +128,7 @@ bool progress(void)
             has_moved |= drain(inbox.channels[i], slot);
     }
     if (watch_count > 0)
-        has_moved |= net.is_open ? net_poll() : watch_dispatch_now_and_then();
+        has_moved |= net.is_open ? poll_network() : watch_dispatch_now_and_then();
     if (!list_is_empty(&busy_peers))
         has_moved |= outbox_pump();
     if (!list_is_empty(&pulling_peers))

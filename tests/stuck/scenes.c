@@ -224,6 +224,30 @@ static void stopped_rank(void)
     }
 }
 
+/* On a crowded host, it wakes to find the token, and its message behind a long one that it would rather not read yet.
+ */
+static void stopped_behind_long_message(void)
+{
+    int pid = getpid();
+    MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
+    if (rank == 1) {
+        receive(2, 2);
+        receive(2, 1);
+    } else if (rank == 2) {
+        usleep(300000);
+        kill(pid, SIGSTOP);
+        usleep(50000);
+        send(1, 1, 30000);
+        send(1, 2, 1);
+        if (fork() == 0) {
+            nap();
+            kill(pid, SIGCONT);
+            _exit(0);
+        }
+    }
+    MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
+}
+
 static void slow_sum(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     nap();
@@ -341,6 +365,7 @@ static const struct {
     SCENE(others_chatter),
     SCENE(thread_sends_late),
     SCENE(stopped_rank),
+    SCENE(stopped_behind_long_message),
     SCENE(slow_operation),
     SCENE(over_budget),
     SCENE(was_over_budget),

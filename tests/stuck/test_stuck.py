@@ -62,6 +62,8 @@ def setUpModule():
         jobs["session"] = start(pool, 2, "slow_before_session",
                                 env={"FERRY_TRANSPORTS": "auto", "FERRY_RANKS_PER_HOST": "0"})
         jobs["survivors"] = pool.submit(mpiexec, "--survive", "-n", 3, SCENES, "first_has_died", timeout=120)
+        jobs["crowded"] = pool.submit(run, "taskset", "-c", min(os.sched_getaffinity(0)), MPIEXEC, "-n", 3, SCENES,
+                                      "stopped_behind_long_message", timeout=120)
         for case in [case[:2] for case in DEADLOCKS] + LOOK_ALIKES:
             jobs[case] = start(pool, *case)
 
@@ -112,6 +114,10 @@ class Stuck(unittest.TestCase):
 
     def test_rank_between_finalize_and_a_session_is_no_deadlock(self):
         done = jobs["session"].result()
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_message_left_in_the_ring_is_no_deadlock(self):
+        done = jobs["crowded"].result()
         self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_doubt_gives_one_warning(self):
