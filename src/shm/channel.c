@@ -68,7 +68,7 @@ static int64_t piece_limit(const struct channel *channel, const struct cursor *d
         return largest;
     int64_t whole = min64(data->position + bytes, INT32_MAX);
     int64_t density = data->type ? max64(data->type->plan.bytes_per_line, 1) : CACHE_LINE;
-    int64_t piece = fragment_size(density == CACHE_LINE ? FRAGMENT_SMALL : FRAGMENT_TINY);
+    int64_t piece = fragment_size(data->type && plan_is_sparse(&data->type->plan) ? FRAGMENT_TINY : FRAGMENT_SMALL);
     while (piece < largest && 2 * piece * piece < LINES_PER_HANDOVER * density * whole)
         piece *= 2;
     return piece;

@@ -11,6 +11,7 @@ enum {
     FAR_STRIDE = 1024,
     /* Packed data is often in another core's cache, and small moves would fetch its first lines one at a time. */
     PREFETCHED_BYTES = 1024,
+    PREFETCHED_WHOLE = 8192,
 };
 
 static void walk_step(enum direction direction, const struct plan_step *step, uintptr_t memory, int64_t position,
@@ -178,7 +179,8 @@ void type_gather(struct type *type, const char *base, int64_t position, void *pa
 
 void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes)
 {
-    for (int64_t at = 0; at < min64(bytes, PREFETCHED_BYTES); at += CACHE_LINE)
+    bool is_short = bytes <= PREFETCHED_WHOLE && !plan_is_sparse(&type->plan);
+    for (int64_t at = 0; at < (is_short ? bytes : min64(bytes, PREFETCHED_BYTES)); at += CACHE_LINE)
         __builtin_prefetch((const char *)packed + at);
     walk_type(SCATTER, type, (uintptr_t)base, position, (char *)packed, bytes);
 }
