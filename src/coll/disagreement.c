@@ -34,6 +34,8 @@ static const char *const names[] = {
     [COLL_NEIGHBOR] = "a neighbourhood collective",
 };
 
+static bool has_reported_error;
+
 const char *schedule_name(const struct schedule *schedule)
 {
     return names[schedule->kind];
@@ -85,6 +87,7 @@ int schedule_explain_error(const struct schedule *schedule)
 {
     const struct fault *fault = &schedule->fault;
     int error = schedule->request.error;
+    has_reported_error = true;
     if (error == MPI_ERR_NO_MEM)
         return fail_for_memory("the collective's intermediate results");
     if (error != MPI_ERR_NOT_SAME && error != MPI_ERR_TRUNCATE)
@@ -96,6 +99,22 @@ int schedule_explain_error(const struct schedule *schedule)
                 " bytes, where this one's count and datatype call for %" PRId64 "%s",
                 comm_label(schedule->request.comm), schedule_name(schedule), fault->rank, fault->bytes,
                 fault->expected_bytes, fault->bytes == 0 ? " (or the collective has already failed there)" : "");
+}
+
+/* A failed collective leaves messages too: any at the rank where it failed, and empty ones at the others. */
+int parting_check_leftovers(struct comm *comm)
+{
+    if (has_reported_error || comm_failure(comm))
+        return MPI_SUCCESS;
+    list_for_each (message, &unexpected_arrivals, struct message, in_arrivals) {
+        const struct envelope *envelope = &message->envelope;
+        if (envelope->context == comm->context + LANE_COLLECTIVE && envelope->tag >= 0 && message->bytes > 0)
+            return fail(MPI_ERR_NOT_SAME,
+                        "the ranks of %s disagreed on an earlier collective or its root: rank %d sent data for %s "
+                        "that this one never took",
+                        comm_label(comm), envelope->source, call_in(envelope->tag));
+    }
+    return MPI_SUCCESS;
 }
 
 static const struct message *find_contradiction(const struct schedule *schedule)

@@ -6,3 +6,7 @@
 enum parting { PARTING_NONE, PARTING_FINALIZE, PARTING_DISCONNECT };
 
 int parting_barrier(struct comm *comm, enum parting parting);
+
+/* Ranks that each took themselves for the sender have not waited, so only what they sent shows that they disagreed.
+ * Call it once everything has arrived. */
+int parting_check_leftovers(struct comm *comm);

@@ -109,12 +109,14 @@ int ferry_finalize(void)
         error = drain_job();
     if (error)
         return error;
+    /* The other ranks have gone on, so this one finalizes all the same. */
+    error = parting_check_leftovers(comm_world);
     membership_end();
     membership_leave_unless_restartable();
     comm_world->scope.object.holders = comm_self->scope.object.holders = 0;
     comm_world = comm_self = NULL;
     phase = FINALIZED;
-    return MPI_SUCCESS;
+    return error;
 }
 
 int ferry_initialized(int *flag)

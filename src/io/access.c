@@ -187,7 +187,8 @@ static int cancel(struct request *request)
     return MPI_SUCCESS;
 }
 
-static const struct request_class pending_class = {.report = report, .release = release, .cancel = cancel};
+static const struct request_class pending_class = {
+    .report = report, .release = release, .cancel = cancel, .purpose = "a nonblocking file access"};
 
 /* The buffer is filled before the request completes, since nobody waits for one that was freed. */
 static void complete(struct pending *pending)

@@ -21,6 +21,8 @@ struct request_class {
     int (*cancel)(struct request *request);
     /* The user completes it, through a handle that outlives MPI_Request_free, and that call then releases it. */
     bool ends_by_user;
+    /* Follows "waiting for" in reports, where the sort has no communicator. */
+    const char *purpose;
 };
 
 enum request_state { REQUEST_ACTIVE, REQUEST_COMPLETE, REQUEST_INACTIVE };

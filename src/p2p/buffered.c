@@ -110,13 +110,26 @@ int ferry_ibsend(const void *buf, int64_t count, struct type *datatype, int dest
     return error;
 }
 
+static int report_flush(struct request *request, MPI_Status *status)
+{
+    return plain_request_class.report(request, status);
+}
+
+static int release_flush(struct request *request)
+{
+    return plain_request_class.release(request);
+}
+
+static const struct request_class flush_class = {
+    .report = report_flush, .release = release_flush, .purpose = "its buffered sends to be received"};
+
 static int start_flush(struct send_buffer *buffer, struct request **request)
 {
     *request = &request_done;
     if (!buffer || list_is_empty(&buffer->entries))
         return MPI_SUCCESS;
     struct entry *entry = must_allocate(sizeof *entry);
-    request_init(&entry->request, &plain_request_class, NULL);
+    request_init(&entry->request, &flush_class, NULL);
     list_append(&buffer->entries, &entry->link);
     *request = &entry->request;
     return MPI_SUCCESS;

@@ -48,7 +48,7 @@ static int cancel(struct request *request)
 }
 
 static const struct request_class generalized_class = {
-    .report = report, .release = release, .cancel = cancel, .ends_by_user = true};
+    .report = report, .release = release, .cancel = cancel, .ends_by_user = true, .purpose = "MPI_Grequest_complete"};
 
 int ferry_grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
                          MPI_Grequest_cancel_function *cancel_fn, void *extra_state, struct request **request)

@@ -115,6 +115,46 @@ static void probe(void)
     MPI_Probe(next, 55, WORLD, MPI_STATUS_IGNORE);
 }
 
+static void crossed_locks(void)
+{
+    MPI_Win window;
+    MPI_Win_create(data, 1, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, window);
+    MPI_Barrier(WORLD);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next, 0, window);
+    MPI_Put(data, 1, MPI_BYTE, next, 0, 1, MPI_BYTE, window);
+    MPI_Win_unlock(next, window);
+}
+
+static void unreceived_buffer(void)
+{
+    static char buffer[LARGE + MPI_BSEND_OVERHEAD];
+    MPI_Buffer_attach(buffer, sizeof buffer);
+    MPI_Bsend(data, LARGE, MPI_BYTE, next, 3, WORLD);
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+}
+
+static void lone_file_access(void)
+{
+    MPI_File file;
+    MPI_Request request;
+    MPI_File_open(WORLD, "/dev/null", MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    if (rank == 0)
+        receive(1, 0);
+    MPI_File_iwrite_all(file, data, 1, MPI_BYTE, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void all_are_root(void)
+{
+    MPI_Bcast(data, 1, MPI_INT, rank, WORLD);
+}
+
+static void none_is_root(void)
+{
+    MPI_Reduce(data, data + 8, 1, MPI_INT, MPI_SUM, next, WORLD);
+}
+
 static void poll_for_ever(void)
 {
     MPI_Request request;
@@ -248,6 +288,60 @@ static void stopped_behind_long_message(void)
     MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
 }
 
+static void slow_lock_holder(void)
+{
+    MPI_Win window;
+    MPI_Win_create(data, 1, 1, MPI_INFO_NULL, WORLD, &window);
+    if (rank == 0)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Barrier(WORLD);
+    if (rank == 0)
+        nap();
+    else
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Win_unlock(0, window);
+    MPI_Win_free(&window);
+}
+
+static int delete_slowly(MPI_Comm comm, int keyval, void *value, void *extra)
+{
+    (void)comm, (void)keyval, (void)value, (void)extra;
+    nap();
+    return MPI_SUCCESS;
+}
+
+/* Every rank is inside MPI_Finalize. */
+static void slow_callback(void)
+{
+    int keyval;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, delete_slowly, &keyval, NULL);
+    if (rank == 0)
+        MPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
+    MPI_Comm_free_keyval(&keyval);
+}
+
+static void slow_client(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Comm client;
+    MPI_Open_port(MPI_INFO_NULL, port);
+    puts(port);
+    fflush(stdout);
+    MPI_Comm_accept(port, MPI_INFO_NULL, 0, WORLD, &client);
+    MPI_Comm_disconnect(&client);
+    MPI_Close_port(port);
+}
+
+static void late_call(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Comm server;
+    CHECK(fgets(port, sizeof port, stdin));
+    nap();
+    MPI_Comm_connect(port, MPI_INFO_NULL, 0, WORLD, &server);
+    MPI_Comm_disconnect(&server);
+}
+
 static void slow_sum(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     nap();
@@ -375,6 +469,15 @@ static const struct {
     SCENE(finalize_meets_barrier),
     SCENE(disconnect_meets_barrier),
     SCENE(first_sleeps_for_ever),
+    SCENE(crossed_locks),
+    SCENE(unreceived_buffer),
+    SCENE(lone_file_access),
+    SCENE(all_are_root),
+    SCENE(none_is_root),
+    SCENE(slow_lock_holder),
+    SCENE(slow_callback),
+    SCENE(slow_client),
+    SCENE(late_call),
 };
 
 int main(int argc, char **argv)

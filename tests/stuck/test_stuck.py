@@ -1,10 +1,11 @@
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BUILD, MPIEXEC, SOURCE, eventually, mpiexec, program, run
+from harness import BUILD, MPIEXEC, SANITIZE, SOURCE, eventually, mpiexec, program, run
 
 SCENES = program("stuck-scenes")
 TEXT = (SOURCE / "tests/stuck/scenes.c").read_text()
@@ -24,11 +25,18 @@ DEADLOCKS = [
     (2, "half_of_waitall", ["in MPI_Waitall", "with tag 1"]),
     (2, "probe", ["in MPI_Probe", "with tag 55"]),
     (4, "some_have_left", ["ranks 0, 2: ended", "The cycle: rank 1 -> 3 -> 1"]),
+    (2, "crossed_locks", ["rank 0: in MPI_Win_", "waiting for rank 0 of window", "waiting for rank 1 of window"]),
+    (2, "unreceived_buffer", ["in MPI_Buffer_detach", "its buffered sends to be received", "sent tag 3 to rank 0"]),
+    (2, "lone_file_access", ["rank 1: in MPI_Wait", "waiting for a nonblocking file access"]),
 ]
 LOOK_ALIKES = [
     (2, "slow_first"), (3, "slow_last"), (2, "polling_rank"), (2, "slow_before_finalize"), (3, "slow_relay"),
     (3, "others_chatter"), (2, "thread_sends_late", "multiple"), (2, "stopped_rank"), (2, "slow_operation"),
+    (2, "slow_lock_holder"), (2, "slow_callback"),
 ]
+
+GDB = ["gdb", "-nx", "-batch", "-ex", "run", "--args"]
+CAN_DEBUG = shutil.which("gdb") and not SANITIZE
 
 jobs = {}
 
@@ -37,10 +45,10 @@ def start(pool, ranks, *scene, **options):
     return pool.submit(mpiexec, "-n", ranks, SCENES, *scene, timeout=120, **options)
 
 
-def watch_for_warning(*scene, env=()):
+def watch_for_warning(*scene, env=(), under=()):
     """Returns what the job says, and whether it ran on after that."""
     with tempfile.TemporaryFile() as log:
-        job = subprocess.Popen(["env", *env, MPIEXEC, "-n", "2", SCENES, *scene], stderr=log)
+        job = subprocess.Popen(["env", *env, MPIEXEC, "-n", "2", *under, SCENES, *scene], stdout=log, stderr=log)
 
         def said():
             return os.pread(log.fileno(), 1 << 20, 0).decode()  # Seeking would move the job's offset too.
@@ -52,9 +60,19 @@ def watch_for_warning(*scene, env=()):
         return said(), ran_on
 
 
+def serve_late_client():
+    with subprocess.Popen([MPIEXEC, "-n", "1", SCENES, "slow_client"], stdout=subprocess.PIPE) as server:
+        client = run(SCENES, "late_call", stdin=server.stdout, timeout=120)
+        if client.returncode != 0:
+            server.terminate()
+    return server.returncode, client.returncode
+
+
 def setUpModule():
     """The scenes mostly sleep, so they all run at once."""
-    with ThreadPoolExecutor(32) as pool:
+    with ThreadPoolExecutor(40) as pool:
+        jobs["port"] = pool.submit(serve_late_client)
+        jobs["debugger"] = pool.submit(watch_for_warning, "all_receive", under=GDB) if CAN_DEBUG else None
         jobs["threads"] = pool.submit(watch_for_warning, "all_receive", "multiple")
         jobs["off"] = pool.submit(watch_for_warning, "all_receive", env=["FERRY_END_STUCK_JOBS=off"])
         jobs["budget"] = start(pool, 2, "over_budget", env={"FERRY_UNEXPECTED_BUDGET": "64K"})
@@ -124,6 +142,20 @@ class Stuck(unittest.TestCase):
         for key, reason in ("threads", "another thread may still call MPI"), ("off", "FERRY_END_STUCK_JOBS is off"):
             said, ran_on = jobs[key].result()
             self.assertEqual((said.count(reason), ran_on), (1, True), said)
+
+    @unittest.skipUnless(CAN_DEBUG, "needs gdb, under which the sanitizers do not run")
+    def test_debugger_gives_one_warning(self):
+        said, ran_on = jobs["debugger"].result()
+        self.assertEqual((said.count("a debugger is attached"), ran_on), (1, True), said)
+
+    def test_open_port_is_no_deadlock(self):
+        self.assertEqual(jobs["port"].result(), (0, 0))
+
+    def test_roots_that_disagree_without_waiting_are_found(self):
+        for scene, call in ("all_are_root", "MPI_Bcast"), ("none_is_root", "MPI_Reduce"):
+            done = mpiexec("-n", 2, SCENES, scene)
+            self.assertNotEqual(done.returncode, 0)
+            self.assertRegex(done.stderr, f"its root: rank . sent data for {call}|the root of {call}")
 
     def test_running_job_is_shown_unharmed(self):
         with subprocess.Popen([MPIEXEC, "-n", "2", SCENES, "poll_for_ever"], stderr=subprocess.DEVNULL) as job:

@@ -86,7 +86,11 @@ static void add_schedule(struct rank_state *state, const struct schedule *schedu
 
 static void add_request(struct rank_state *state, const struct request *request)
 {
-    if (!request || request->state != REQUEST_ACTIVE || !request->comm)
+    if (!request || request->state != REQUEST_ACTIVE)
+        return;
+    if (request->class->purpose && !*state->purpose)
+        copy_text(state->purpose, sizeof state->purpose, request->class->purpose);
+    if (!request->comm)
         return;
     int count_before = state->need_count;
     if (request->class->report == transfer_report)

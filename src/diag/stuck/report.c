@@ -38,6 +38,8 @@ static bool are_alike(const struct picture *picture, int first, int second, enum
         return !a->written_at && !b->written_at;
     if (strcmp(a->call, b->call) != 0 || a->address != b->address || strcmp(a->module, b->module) != 0)
         return false;
+    if (likeness != SAME_CALL && a->need_count <= 0)
+        return b->need_count <= 0 && strcmp(a->purpose, b->purpose) == 0;
     for (int i = 0; likeness != SAME_CALL && i < shown(a->need_count, MOST_NEEDS); i++) {
         const struct need *x = &a->needs[i], *y = &b->needs[i];
         if (x->kind == NEEDS_COLLECTIVE && y->kind == NEEDS_COLLECTIVE && b->need_count > 0)
