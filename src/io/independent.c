@@ -69,6 +69,8 @@ static int move_through_staging(struct access *access, struct mover *mover)
 static int move(struct access *access)
 {
     struct mover mover = {&access->file->storage, access->direction};
+    if (access->direction == WRITING && view_is_ordered_in(&access->file->view, access->positions))
+        mover.end = view_offset(&access->file->view, access->positions.end - 1) + 1;
     int error = access->memory.type || access->converts_in_pieces
                     ? move_through_staging(access, &mover)
                     : move_packed(access, &mover, access->memory.base, span_length(access->positions));

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "object/error.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -60,6 +61,15 @@ static void unmap(struct mover *mover)
     mover->mapping = NULL;
 }
 
+/* A fault reads ahead only as far as the file goes, and pages come twice as fast in long stretches. Unlike ftruncate,
+ * this never shortens what another rank has written. It is only a hint, so it may fail. */
+static void lengthen_file(const struct mover *mover)
+{
+    int64_t size, wanted = min64(mover->end, mover->mapping_offset + MAPPING_BYTES);
+    if (!storage_size(mover->storage, &size) && wanted - size > LONGEST_GROUP)
+        (void)!fallocate(mover->storage->fd, 0, wanted - 1, 1);
+}
+
 static bool map(struct mover *mover, int64_t start, int64_t end)
 {
     if (mover->mapping && start >= mover->mapping_offset && end - mover->mapping_offset <= MAPPING_BYTES)
@@ -69,6 +79,7 @@ static bool map(struct mover *mover, int64_t start, int64_t end)
     void *mapping =
         mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, mover->storage->fd, mover->mapping_offset);
     mover->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    lengthen_file(mover);
     return mover->mapping;
 }
 

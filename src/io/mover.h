@@ -9,6 +9,7 @@ enum { RUNS_AT_ONCE = 1024 };
 struct mover {
     const struct storage *storage;
     enum io_direction direction;
+    int64_t end; /* of the last run that it will be given, or 0 if that is not known */
     int64_t moved;
     bool is_at_end; /* a read has met the end of the file */
 
