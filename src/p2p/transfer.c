@@ -20,10 +20,17 @@ static struct registry tickets;
 
 static void add_spares(void)
 {
-    struct transfer *batch = must_allocate(POOL_GROWTH * sizeof *batch);
+    /* With pointers only into its middle, valgrind would report a batch as possibly lost. */
+    static struct batch {
+        struct batch *older;
+        struct transfer transfers[POOL_GROWTH];
+    } * newest;
+    struct batch *batch = must_allocate(sizeof *batch);
+    batch->older = newest;
+    newest = batch;
     for (int i = POOL_GROWTH - 1; i >= 0; i--) {
-        request_init(&batch[i].request, &transfer_class, NULL);
-        transfer_free(&batch[i]);
+        request_init(&batch->transfers[i].request, &transfer_class, NULL);
+        transfer_free(&batch->transfers[i]);
     }
 }
 

@@ -43,6 +43,13 @@ class Debuggers(unittest.TestCase):
 
     @unittest.skipUnless(shutil.which("valgrind"), "needs valgrind")
     def test_valgrind_is_silent(self):
-        done = mpiexec("-n", 2, "valgrind", "-q", "--leak-check=full", "--show-leak-kinds=definite",
-                       program("tools-actor"))
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        for options, env in [
+            ([], {"FERRY_TRANSPORTS": "auto"}),
+            ([], {"FERRY_TRANSPORTS": "tcp", "FERRY_INTERFACES": "lo"}),
+            # Behind another command it is redirected, and glibc then keeps the stacks of threads that have ended.
+            (["--show-leak-kinds=definite"], {}),
+        ]:
+            wrapper = ["env"] if options else []
+            done = mpiexec("-n", 2, *wrapper, "valgrind", "-q", "--leak-check=full", *options, program("tools-actor"),
+                           env=env)
+            self.assertEqual((done.returncode, done.stderr), (0, ""))

@@ -26,10 +26,20 @@ struct child {
     volatile bool is_folder_at_fault;
 };
 
+/* Looks through valgrind, each of whose options is one word. */
+static const char *real_program(char **arguments)
+{
+    char **word = arguments;
+    if (strcmp(basename(*word), "valgrind") == 0)
+        for (word++; *word && **word == '-'; word++)
+            continue;
+    return *word ? *word : *arguments;
+}
+
 /* Makes a program that was linked to another MPI load Ferry's library. */
 static void redirect(struct child *child)
 {
-    const char *name = child->program->arguments[0];
+    const char *name = real_program(child->program->arguments);
     bool is_that_file = *name == '/' || (strchr(name, '/') && !child->program->folder);
     settings_load(); /* The ranks report a malformed setting. */
     if (!settings.redirect || (is_that_file && is_linked_here(name)))
