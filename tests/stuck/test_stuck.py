@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from harness import BUILD, MPIEXEC, SANITIZE, SOURCE, eventually, mpiexec, program, run
 
 SCENES = program("stuck-scenes")
-TEXT = (SOURCE / "tests/stuck/scenes.c").read_text()
+TEXT = (SOURCE / "tests/stuck/stage.h").read_text()
 LINE = TEXT[: TEXT.index("The report names this line")].count("\n") + 1
 
 DEADLOCKS = [
-    (2, "all_receive", [f"rank 0: in MPI_Recv at scenes.c:{LINE}", "from rank 1 with tag 4711 on MPI_COMM_WORLD",
+    (2, "all_receive", [f"rank 0: in MPI_Recv at stage.h:{LINE}", "from rank 1 with tag 4711 on MPI_COMM_WORLD",
                         "The cycle: rank 0 -> 1 -> 0"]),
     (40, "all_receive", ["ranks 0-39: in MPI_Recv", "from own rank -1", "(40 ranks)"]),
     (3, "all_send", ["in MPI_Send", "send to own rank +1 with tag 1", "rank 0 -> 1 -> 2 -> 0"]),

@@ -39,7 +39,7 @@ class Timeout(unittest.TestCase):
             self.assertEqual(done.returncode, 124, done.stderr)
             if "ranks 1-2" in done.stderr:
                 break
-        self.assertRegex(done.stderr, "when the time ran out:\n  rank 0: busy.*\n  ranks 1-2: in MPI_Recv at scenes.c")
+        self.assertRegex(done.stderr, "when the time ran out:\n  rank 0: busy.*\n  ranks 1-2: in MPI_Recv at stage.h")
         self.assertIn("ended the job after its timeout", done.stderr)
 
     def test_job_is_shown(self):
@@ -50,7 +50,8 @@ class Timeout(unittest.TestCase):
 
     def test_status_is_the_launchers(self):
         for script, status in ("exit 7", 7), ("kill -KILL $$", 137):
-            self.assertEqual(mpiexec("--timeout", 50, "-H", "a", "p", env=self.with_launcher(script)).returncode, status)
+            done = mpiexec("--timeout", 50, "-H", "a", "p", env=self.with_launcher(script))
+            self.assertEqual(done.returncode, status)
 
     def test_launcher_gets_signals_and_ends_with_mpiexec(self):
         env = os.environ | self.with_launcher("trap 'echo ended; exit 3' TERM; echo; while sleep 0.05; do :; done")
