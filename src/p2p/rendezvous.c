@@ -14,8 +14,8 @@
 /* The two ends know where they will meet, so nothing is copied twice. */
 #define PIECE_OF_A_HALF (2 * MIB)
 #define SMALLEST_HALVED (512 * KIB)
-/* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read. Its first
- * turn is twice as long, so that neither end has to wait for the other's piece. */
+/* A rank that also receives takes turns with its rings, and so sends in the shuttle that it has just read. Between
+ * distant cores its first turn is twice as long, so that neither end has to wait for the other's piece. */
 #define PUSH_BURST (32 * KIB)
 #define NETWORK_PUSH_BURST MIB
 
@@ -90,7 +90,9 @@ static int64_t bytes_per_turn(const struct transfer *send)
 {
     if (!channel_is_open(&send->peer->channel))
         return NETWORK_PUSH_BURST;
-    return send->end <= LARGEST_SENT_AT_ONCE ? send->end : send->data.position == 0 ? 2 * PUSH_BURST : PUSH_BURST;
+    if (send->end <= LARGEST_SENT_AT_ONCE)
+        return send->end;
+    return send->data.position == 0 && send->peer->channel.writer.is_distant ? 2 * PUSH_BURST : PUSH_BURST;
 }
 
 static void await_if_pushed(struct transfer *send)
@@ -194,7 +196,8 @@ void *rendezvous_place(const struct peer *peer, const struct packet *packet, int
 {
     const struct transfer *receive = receive_for_data(peer, packet);
     int64_t offset = (int64_t)packet->words[0];
-    bool is_plain = receive && !receive->data.type && !(receive->combines && receive->combination.operand == receive->data.base);
+    bool is_plain =
+        receive && !receive->data.type && !(receive->combines && receive->combination.operand == receive->data.base);
     return is_plain && offset >= receive->data.position && offset <= receive->end - bytes ? receive->data.base + offset
                                                                                           : NULL;
 }
