@@ -11,7 +11,7 @@ enum fragment_class { FRAGMENT_TINY, FRAGMENT_SMALL, FRAGMENT_MEDIUM, FRAGMENT_L
 enum { SHORT_PAYLOAD = 256 };
 
 /* shm/shuttle.h */
-enum { SHUTTLES_PER_END = 8 };
+enum { SHUTTLES_PER_END = 8 }; /* enough for the largest eager message, and no more than stay in a core's cache */
 struct shuttles {
     int count, latest; /* how many are in hand, and how many of those brought the latest message */
     uint64_t misses;

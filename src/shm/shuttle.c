@@ -1,6 +1,5 @@
 #include "shm/shuttle.h"
 
-/* Each end makes enough for the largest eager message, and no more than stay in a core's own cache. */
 enum { MISSES_BEFORE_MAKING = 64 };
 
 void shuttle_note_miss(struct channel *channel, enum fragment_class class)

@@ -107,7 +107,9 @@ class Stuck(unittest.TestCase):
                 with self.subTest(scene, options=options), tempfile.TemporaryDirectory() as folder:
                     done = mpiexec(*options, SCENES, scene, cwd=folder)
                     self.assertNotEqual(done.returncode, 0)
+                    # Where no message of one reaches the other, it is a deadlock.
                     self.assertRegex(done.stderr, f"called {collective}, and rank 0 went on to {parting}|"
+                                                  rf"went on to {parting}, while rank \d is still in {collective}|"
                                                   rf"this one went on to {parting}, and rank \d called {collective}")
 
     def test_survivors_of_the_first_rank_are_reported(self):
