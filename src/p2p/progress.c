@@ -69,7 +69,7 @@ static bool leaves_for_later(struct peer *peer, const struct slot *slot)
 static NOINLINE bool drain(struct channel *channel, const struct slot *slot)
 {
     struct peer *peer = container_of(channel, struct peer, channel);
-    int64_t allowance = BYTES_PER_ROUND;
+    int64_t allowance = list_is_empty(&busy_peers) ? 4 * BYTES_PER_ROUND : BYTES_PER_ROUND;
     uint64_t count = 0;
     do {
         const void *payload = channel_payload(channel, slot);

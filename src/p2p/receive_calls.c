@@ -6,6 +6,9 @@
 #include "p2p/completion.h"
 #include "p2p/shortcut.h"
 
+/* A longer message comes in pieces, so its receive is better posted while the first is on its way. */
+#define LONGEST_LINGERED_FOR (16 * KIB)
+
 static struct message no_proc;
 
 AT_LOAD void predefine(void)
@@ -20,7 +23,8 @@ ALWAYS_INLINE bool try_shortcut(void *buffer, int64_t count, struct type *type, 
         return false;
     struct peer *peer = peer_if_known(group_process(comm->remote, source));
     struct envelope pattern = comm_envelope(comm, LANE_POINT_TO_POINT, source, tag);
-    const struct slot *slot = peer ? shortcut_find(peer, pattern, 0, count * type->size, true) : NULL;
+    const struct slot *slot =
+        peer ? shortcut_find(peer, pattern, 0, count * type->size, count * type->size <= LONGEST_LINGERED_FOR) : NULL;
     if (!slot)
         return false;
     struct cursor data = cursor_over(buffer, count, type);
