@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/settings.h"
+#include "boot/job.h"
 #include "shm/inbox.h"
 
 #include <sched.h>
@@ -28,6 +29,12 @@ static bool shares_cpu_with_senior(int cpu)
     return false;
 }
 
+static void move_thread(const cpu_set_t *targets, const cpu_set_t *allowed)
+{
+    if (sched_setaffinity(0, sizeof *targets, targets) == 0)
+        sched_setaffinity(0, sizeof *allowed, allowed);
+}
+
 /* Two ranks that yield to each other look cache-hot to the scheduler, which leaves them together for many
  * milliseconds, beside an idle CPU. Where moving does not help, moves become rare. */
 static void leave_cpu(int cpu, int64_t now)
@@ -41,8 +48,26 @@ static void leave_cpu(int cpu, int64_t now)
     others = allowed;
     CPU_CLR(cpu, &others);
     store_relaxed(&own_area->yielded_cpu, 0);
-    if (sched_setaffinity(0, sizeof others, &others) == 0)
-        sched_setaffinity(0, sizeof allowed, &allowed);
+    move_thread(&others, &allowed);
+}
+
+/* Ranks that yield look cache-hot too, so the scheduler leaves them unevenly spread, and the fullest CPU sets the pace
+ * of all. A rank that finds itself moved goes back, ever more seldom, since the scheduler may have its reasons. */
+static void return_to_own_cpu(int64_t now)
+{
+    static int64_t next_move, pause = MILLISECOND;
+    static int own_cpu = -1;
+    cpu_set_t allowed, own;
+    if (now < next_move || sched_getcpu() == own_cpu || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    pause = now - next_move < 4 * pause ? min64(2 * pause, SECOND) : MILLISECOND;
+    next_move = now + pause;
+    own_cpu = -1;
+    for (int64_t place = (int64_t)job.local_rank * CPU_COUNT(&allowed) / segment.area_count; place >= 0;)
+        place -= CPU_ISSET(++own_cpu, &allowed) != 0;
+    CPU_ZERO(&own);
+    CPU_SET(own_cpu, &own);
+    move_thread(&own, &allowed);
 }
 
 /* One long yield may be an accident. */
@@ -81,4 +106,6 @@ void crowding_yield(void)
         note_long_yield(end - start, end);
     if (!segment.is_crowded)
         note_yield(end - start, end);
+    else
+        return_to_own_cpu(end);
 }
