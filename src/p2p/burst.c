@@ -27,7 +27,7 @@ ALWAYS_INLINE bool take_by_list(struct peer *peer, const struct slot *slot)
     if (payload_size(slot) > receive->bytes)
         return false;
     list_unlink(&receive->link);
-    receive_whole(receive, &slot->packet.envelope, slot->payload, payload_size(slot));
+    receive_whole(receive, peer, &slot->packet.envelope, slot->payload, payload_size(slot));
     return true;
 }
 
@@ -44,7 +44,7 @@ ALWAYS_INLINE bool take_by_index(struct peer *peer, const struct slot *slot)
     if (payload_size(slot) > receive->bytes)
         return false;
     posted_remove_exact(receive);
-    receive_whole(receive, &slot->packet.envelope, slot->payload, payload_size(slot));
+    receive_whole(receive, peer, &slot->packet.envelope, slot->payload, payload_size(slot));
     return true;
 }
 

@@ -15,7 +15,7 @@ ALWAYS_INLINE bool express_send(const void *buf, int count, MPI_Datatype datatyp
 {
     int64_t bytes = (int64_t)count * plain_type_of(datatype).size;
     const struct comm *comm = comm_with_rank(handle, dest);
-    if (unlikely(!comm) || !is_small_buffer(buf, bytes, SHORTCUT_LIMIT) || unlikely(tag < 0))
+    if (unlikely(!comm) || !is_small_buffer(buf, bytes, EAGER_LIMIT) || unlikely(tag < 0))
         return false;
     static void *last_peers[64];
     struct peer *peer = predicted(peer_if_known(group_process(comm->remote, dest)),

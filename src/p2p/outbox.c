@@ -5,9 +5,7 @@
 #include "p2p/credit.h"
 #include "p2p/failure.h"
 #include "p2p/helper.h"
-#include "p2p/posted.h"
 #include "p2p/progress.h"
-#include "p2p/rendezvous.h"
 #include "p2p/send.h"
 #include "p2p/wait.h"
 
@@ -101,7 +99,7 @@ static bool goes_eagerly(const struct peer *peer, const struct transfer *send)
 /* The protocol is chosen only now, since credit may have changed while the send waited. */
 static bool transmit_first(struct peer *peer, struct transfer *send)
 {
-    peer->channel.is_exchanging = posted_has_any() || rendezvous_receives > 0;
+    outbox_note_exchange(peer);
     bool is_eager = goes_eagerly(peer, send);
     if (is_eager && peer->credit <= 0)
         return false;

@@ -1,9 +1,16 @@
 /* What waits to go to each peer because the transport was full, or credit was short. */
 #pragma once
-#include "p2p/transfer.h"
+#include "p2p/posted.h"
+#include "p2p/rendezvous.h"
 
 /* The peers that anything waits for. */
 INTERNAL struct list busy_peers;
+
+/* Before each message: how best to send it depends on whether another is expected meanwhile. */
+static inline void outbox_note_exchange(struct peer *peer)
+{
+    peer->channel.is_exchanging = posted_has_any() || rendezvous_receives > 0;
+}
 
 /* Sends a packet with up to WHOLE_PAYLOAD bytes, now or as soon as there is room. These keep their order. */
 void outbox_send_control(struct peer *peer, struct packet packet, const void *payload, int64_t bytes);

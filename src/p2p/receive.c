@@ -24,7 +24,7 @@ static void fill(struct transfer *receive, const void *payload, int64_t bytes)
 {
     int64_t fitting = clamp64(receive->bytes - receive->data.position, 0, bytes);
     if (fitting > 0)
-        transfer_store(receive, payload, fitting);
+        transfer_store(receive, receive->peer, payload, fitting);
     receive->data.position += bytes - fitting;
     bool is_whole = receive->data.position >= receive->message_bytes;
     if (!is_whole || receive->peer->filling_receive == receive)

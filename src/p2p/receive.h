@@ -34,12 +34,12 @@ void receive_retire_context(uint64_t context);
 void receive_eager_slowly(struct peer *peer, struct transfer *receive, const struct packet *packet, const void *payload,
                           int64_t bytes);
 
-ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct envelope *envelope, const void *payload,
-                                 int64_t bytes)
+ALWAYS_INLINE void receive_whole(struct transfer *receive, const struct peer *from, const struct envelope *envelope,
+                                 const void *payload, int64_t bytes)
 {
     receive->envelope = *envelope;
     receive->message_bytes = bytes;
-    transfer_store(receive, payload, bytes);
+    transfer_store(receive, from, payload, bytes);
     transfer_complete(receive);
 }
 
@@ -51,7 +51,7 @@ ALWAYS_INLINE void receive_eager_into(struct peer *peer, struct transfer *receiv
         receive_eager_slowly(peer, receive, packet, payload, bytes);
         return;
     }
-    receive_whole(receive, &packet->envelope, payload, bytes);
+    receive_whole(receive, peer, &packet->envelope, payload, bytes);
 }
 
 /* The handler of PACKET_EAGER. */

@@ -218,7 +218,7 @@ static bool swap_piece(struct transfer *receive, char *payload, int64_t bytes)
     copy_through(cursor_address(&receive->data), payload, cursor_address(&send->data), sent);
     receive->data.position += sent;
     send->data.position += sent;
-    transfer_store(receive, payload + sent, bytes - sent);
+    transfer_store(receive, peer, payload + sent, bytes - sent);
     channel_send_back(&peer->channel, &packet, sent);
     peer->has_swapped = true;
     await_if_pushed(send);
@@ -234,7 +234,7 @@ static void on_data(struct peer *peer, const struct packet *packet, const void *
     if (payload == cursor_address(&receive->data) && !receive->combines)
         receive->data.position += bytes;
     else if (!swap_piece(receive, (char *)payload, bytes))
-        transfer_store(receive, payload, min64(bytes, receive->end - receive->data.position));
+        transfer_store(receive, peer, payload, min64(bytes, receive->end - receive->data.position));
     receive->data.position += packet->length;
     finish_if_whole(receive);
 }

@@ -3,7 +3,6 @@
 #include "base/say.h"
 #include "p2p/failure.h"
 #include "p2p/outbox.h"
-#include "p2p/posted.h"
 #include "shm/fragment.h"
 
 bool send_without_request(struct peer *peer, struct envelope envelope, char *base, struct type *type, int64_t bytes)
@@ -17,8 +16,10 @@ bool send_without_request(struct peer *peer, struct envelope envelope, char *bas
         send_in_ring(peer, envelope, data, bytes))
         return true;
     struct packet packet = {.envelope = envelope, .kind = PACKET_EAGER, .length = bytes};
-    peer->channel.is_exchanging = posted_has_any();
-    if (!may_send_eagerly(peer) || !channel_send_whole(&peer->channel, &packet, &data, bytes))
+    static const struct packet more = {.kind = PACKET_MORE};
+    outbox_note_exchange(peer);
+    if (bytes > EAGER_LIMIT || !may_send_eagerly(peer) ||
+        !channel_send_whole(&peer->channel, &packet, &more, &data, bytes))
         return false;
     note_eager_send(peer, bytes);
     return true;

@@ -26,8 +26,8 @@ ALWAYS_INLINE bool send_in_ring(struct peer *peer, struct envelope envelope, str
 }
 
 /* These send a message with no request, and return false, having done nothing, where that will not do. The first takes
- * one that fits a slot, and makes no call. The second takes any that one record holds, or that joins a burst on the
- * network. */
+ * one that fits a slot, and makes no call. The second takes any that a channel has room for, or that joins a burst on
+ * the network. */
 ALWAYS_INLINE bool send_at_once(struct peer *peer, struct envelope envelope, struct cursor data, int64_t bytes)
 {
     return likely((uint64_t)bytes <= SLOT_PAYLOAD && !data.type) && send_in_ring(peer, envelope, data, bytes);

@@ -58,18 +58,20 @@ static void combine(struct transfer *receive, const void *payload, int64_t bytes
     receive->data.position += bytes;
 }
 
-void transfer_store_slowly(struct transfer *receive, const void *payload, int64_t bytes)
+void transfer_store_slowly(struct transfer *receive, const struct peer *from, const void *payload, int64_t bytes)
 {
     if (receive->combines) {
         combine(receive, payload, bytes);
     } else if (receive->data.type) {
         cursor_unpack(&receive->data, payload, bytes);
     } else {
-        if (min64(receive->message_bytes, receive->bytes) >= SHORTEST_UNCACHED)
-            copy_past_caches(cursor_address(&receive->data), payload, bytes);
-        else
-            copy_long_run(cursor_address(&receive->data), payload, bytes, channel_reads_from_afar);
+        char *place = cursor_address(&receive->data);
+        int64_t whole = min64(receive->message_bytes, receive->bytes);
         receive->data.position += bytes;
+        if (whole >= SHORTEST_UNCACHED)
+            copy_past_caches(place, payload, bytes);
+        else
+            channel_copy_out(&from->channel, place, payload, bytes, receive->data.position < whole);
     }
 }
 

@@ -114,13 +114,13 @@ static inline void transfer_free(struct transfer *transfer)
     transfer_give_spare(transfer);
 }
 
-void transfer_store_slowly(struct transfer *receive, const void *payload, int64_t bytes);
+void transfer_store_slowly(struct transfer *receive, const struct peer *from, const void *payload, int64_t bytes);
 
 /* Puts the next bytes of its message in a receive's buffer. */
-ALWAYS_INLINE void transfer_store(struct transfer *receive, const void *payload, int64_t bytes)
+ALWAYS_INLINE void transfer_store(struct transfer *receive, const struct peer *from, const void *payload, int64_t bytes)
 {
     if (unlikely(receive->combines || bytes >= 2 * SMALL_PAGE))
-        transfer_store_slowly(receive, payload, bytes);
+        transfer_store_slowly(receive, from, payload, bytes);
     else
         cursor_unpack(&receive->data, payload, bytes);
 }

@@ -167,7 +167,7 @@ FLATTENED struct message *unexpected_deliver(struct transfer *receive, struct en
         unexpected_remove(message);
         return message;
     }
-    receive_whole(receive, &message->envelope, message->payload, message->bytes);
+    receive_whole(receive, message->peer, &message->envelope, message->payload, message->bytes);
     unexpected_remove(message);
     message_free(message);
     return NULL;

@@ -111,6 +111,8 @@ static bool poll(struct waiter *waiter)
             return true;
         if (has_moved)
             spins = sleeps = 0, idle_since = 0;
+        else
+            posted_warm_oldest(spins);
         bool holds_others_back = !list_is_empty(&waiting.held_back);
         if (likely(!lock_is_wanted() && !holds_others_back) && (has_moved || spins++ < crowding_spins()))
             continue;

@@ -4,8 +4,6 @@
 #include "shm/distance.h"
 #include "shm/shuttle.h"
 
-bool channel_reads_from_afar;
-
 void channel_open_over(struct channel *channel, struct ring *written, struct ring *read, uint32_t slots)
 {
     *channel = (struct channel){
@@ -144,11 +142,25 @@ int64_t channel_send(struct channel *channel, const struct packet *packet, struc
     return channel->lent_bytes > 0 ? -1 : send_inline(channel, packet, data, min64(bytes, channel->inline_limit));
 }
 
-bool channel_send_whole(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes)
+/* Fragments may run out between two pieces, and shuttles in hand cannot. */
+static bool can_shuttle_all(struct channel *channel, const struct cursor *data, int64_t bytes, int64_t limit)
+{
+    int in_hand = channel->shuttles[fragment_class_for(limit)].count;
+    return bytes <= in_hand * limit && make_room(channel, in_hand) && suits_shuttle(channel, data, bytes);
+}
+
+bool channel_send_whole(struct channel *channel, const struct packet *first, const struct packet *more,
+                        struct cursor *data, int64_t bytes)
 {
     if (bytes <= SHORT_PAYLOAD)
-        return send_inline(channel, packet, data, bytes) >= 0;
-    return bytes <= piece_limit(channel, data, bytes) && send_piece(channel, packet, data, bytes, bytes);
+        return send_inline(channel, first, data, bytes) >= 0;
+    int64_t limit = piece_limit(channel, data, bytes);
+    if ((bytes > limit && !can_shuttle_all(channel, data, bytes, limit)) ||
+        !send_piece(channel, first, data, bytes, limit))
+        return false;
+    while (data->position < bytes)
+        send_piece(channel, more, data, bytes - data->position, limit);
+    return true;
 }
 
 bool channel_can_send_back(struct channel *channel)
@@ -168,6 +180,24 @@ void channel_send_back(struct channel *channel, const struct packet *packet, int
 bool channel_is_answered_in_kind(const struct channel *channel, const struct cursor *data, int64_t bytes)
 {
     return channel->shuttles[fragment_class_for(piece_limit(channel, data, bytes))].count > 0;
+}
+
+/* The next record is asked for this long before it is needed. Any sooner, its writer may still want the line. */
+#define NOTICE_BYTES (2 * KIB)
+
+void channel_copy_out(const struct channel *channel, char *to, const char *payload, int64_t bytes, bool is_followed)
+{
+    const struct ring_reader *reader = &channel->reader;
+    const struct slot *slot = channel_is_open(channel) ? ring_peek(reader) : NULL;
+    bool is_outside = slot && slot->place >= IN_FRAGMENT, is_distant = is_outside && slot->outside.is_distant;
+    /* A distant writer is never ahead in shuttles. */
+    bool looks_ahead = is_outside && is_followed && !(is_distant && slot->place == IN_SHUTTLE);
+    int64_t early = looks_ahead ? bytes - NOTICE_BYTES : bytes;
+    copy_long_run(to, payload, early, is_distant);
+    if (looks_ahead) {
+        __builtin_prefetch(&reader->ring->slots[(reader->next + 1) & reader->mask]);
+        copy_long_run(to + early, payload + early, NOTICE_BYTES, false);
+    }
 }
 
 void channel_return_credits(struct channel *channel)

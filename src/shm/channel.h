@@ -109,8 +109,9 @@ static inline const struct slot *channel_peek(const struct channel *channel)
  * part, or -1 when there is no room. */
 int64_t channel_send(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes);
 
-/* Returns false, having done nothing, unless all of `bytes` should and can go in one record. */
-bool channel_send_whole(struct channel *channel, const struct packet *packet, struct cursor *data, int64_t bytes);
+/* Returns false, having done nothing, unless all of `bytes` can go now. Pieces after the first go with `more`. */
+bool channel_send_whole(struct channel *channel, const struct packet *first, const struct packet *more,
+                        struct cursor *data, int64_t bytes);
 
 /* The handler of a record may write a payload of its own over the one that it has read, and send that. It pays only
  * between cores that share a cache. */
@@ -120,16 +121,13 @@ void channel_send_back(struct channel *channel, const struct packet *packet, int
 /* Whether long messages like this one go both ways, so that there is a shuttle for it. */
 bool channel_is_answered_in_kind(const struct channel *channel, const struct cursor *data, int64_t bytes);
 
-/* A hint for whoever copies the payload that was last handed out. */
-INTERNAL bool channel_reads_from_afar;
-
 static inline const void *channel_payload(const struct channel *channel, const struct slot *slot)
 {
-    if (likely(slot->place <= IN_BATON))
-        return slot_payload(slot);
-    channel_reads_from_afar = slot->outside.is_distant;
-    return channel->fragments + slot->outside.offset;
+    return likely(slot->place <= IN_BATON) ? slot_payload(slot) : channel->fragments + slot->outside.offset;
 }
+
+/* Copies a long payload in the way that suits the record that is being handled, if there is one. */
+void channel_copy_out(const struct channel *channel, char *to, const char *payload, int64_t bytes, bool is_followed);
 
 void channel_return_credits(struct channel *channel);
 

@@ -7,7 +7,8 @@ typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
 enum {
     CHUNK = sizeof(chunk),
     PAGES_AT_ONCE = 4,
-    WORDS_AHEAD = 16,
+    LINES_AHEAD = 16,
+    SHORTEST_LONG_BLOCK = 256,
     PASSED_AT_ONCE = 512,
     LARGEST_CACHED = 256 << 10,
     LARGEST_CHUNKED = 2048, /* beyond this, memcpy earns its call */
@@ -88,8 +89,23 @@ ALWAYS_INLINE void word_per_line_loop(enum direction direction, uintptr_t memory
 {
     _Pragma("GCC unroll 4") for (; words.count > 0; words.count--, memory += words.stride, packed += words.pitch)
     {
-        __builtin_prefetch((char *)(memory + WORDS_AHEAD * words.stride));
+        __builtin_prefetch((char *)(memory + LINES_AHEAD * words.stride));
         move(direction, memory, packed, 8, ONCE, 8);
+    }
+}
+
+/* Nor does it see past the gaps between blocks of several lines. */
+ALWAYS_INLINE void long_blocks_loop(enum direction direction, uintptr_t memory, char *packed, int64_t size,
+                                    struct axis blocks)
+{
+    int64_t ahead = (LINES_AHEAD * CACHE_LINE + size - 1) / size * blocks.stride, last = size - CACHE_LINE;
+    for (; blocks.count > 0; blocks.count--, memory += blocks.stride, packed += blocks.pitch) {
+        for (int64_t at = 0; at < last; at += CACHE_LINE) {
+            __builtin_prefetch((char *)(memory + ahead + at));
+            move(direction, memory + at, packed + at, CACHE_LINE, TWICE, CHUNK);
+        }
+        __builtin_prefetch((char *)(memory + ahead + last));
+        move(direction, memory + last, packed + last, CACHE_LINE, TWICE, CHUNK);
     }
 }
 
@@ -107,6 +123,10 @@ ALWAYS_INLINE void strided(enum direction direction, uintptr_t memory, char *pac
     if (size == 8 && rows->count == 1 && blocks->stride >= CACHE_LINE && blocks->stride <= 3L * CACHE_LINE &&
         blocks->pitch == 8) {
         word_per_line_loop(direction, memory, packed, *blocks);
+        return;
+    }
+    if (size >= SHORTEST_LONG_BLOCK && size <= LARGEST_CHUNKED && rows->count == 1 && blocks->count > LINES_AHEAD) {
+        long_blocks_loop(direction, memory, packed, size, *blocks);
         return;
     }
     BY_SIZE(size, STRIDED);
