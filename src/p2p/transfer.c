@@ -60,18 +60,15 @@ static void combine(struct transfer *receive, const void *payload, int64_t bytes
 
 void transfer_store_slowly(struct transfer *receive, const struct peer *from, const void *payload, int64_t bytes)
 {
+    struct cursor *data = &receive->data;
+    int64_t whole = min64(receive->message_bytes, receive->bytes);
     if (receive->combines) {
         combine(receive, payload, bytes);
-    } else if (receive->data.type) {
-        cursor_unpack(&receive->data, payload, bytes);
+    } else if (whole >= SHORTEST_UNCACHED && !data->type) {
+        copy_past_caches(cursor_address(data), payload, bytes);
+        data->position += bytes;
     } else {
-        char *place = cursor_address(&receive->data);
-        int64_t whole = min64(receive->message_bytes, receive->bytes);
-        receive->data.position += bytes;
-        if (whole >= SHORTEST_UNCACHED)
-            copy_past_caches(place, payload, bytes);
-        else
-            channel_copy_out(&from->channel, place, payload, bytes, receive->data.position < whole);
+        channel_unpack(&from->channel, data, payload, bytes, data->position + bytes < whole);
     }
 }
 

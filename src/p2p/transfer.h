@@ -119,7 +119,7 @@ void transfer_store_slowly(struct transfer *receive, const struct peer *from, co
 /* Puts the next bytes of its message in a receive's buffer. */
 ALWAYS_INLINE void transfer_store(struct transfer *receive, const struct peer *from, const void *payload, int64_t bytes)
 {
-    if (unlikely(receive->combines || bytes >= 2 * SMALL_PAGE))
+    if (unlikely(receive->combines || receive->data.type || bytes >= 2 * SMALL_PAGE))
         transfer_store_slowly(receive, from, payload, bytes);
     else
         cursor_unpack(&receive->data, payload, bytes);

@@ -53,6 +53,11 @@ static int64_t send_inline(struct channel *channel, const struct packet *packet,
     return bytes;
 }
 
+static bool is_sparse(const struct cursor *data)
+{
+    return data->type && plan_is_sparse(&data->type->plan);
+}
+
 /* The reader starts one piece late, and every piece costs it about as much as this many lines. */
 enum { LINES_PER_HANDOVER = 50 };
 #define LONGEST_PAST_CACHES (64 * KIB)
@@ -66,7 +71,7 @@ static int64_t piece_limit(const struct channel *channel, const struct cursor *d
         return largest;
     int64_t whole = min64(data->position + bytes, INT32_MAX);
     int64_t density = data->type ? max64(data->type->plan.bytes_per_line, 1) : CACHE_LINE;
-    int64_t piece = fragment_size(data->type && plan_is_sparse(&data->type->plan) ? FRAGMENT_TINY : FRAGMENT_SMALL);
+    int64_t piece = fragment_size(is_sparse(data) ? FRAGMENT_TINY : FRAGMENT_SMALL);
     while (piece < largest && 2 * piece * piece < LINES_PER_HANDOVER * density * whole)
         piece *= 2;
     return piece;
@@ -76,8 +81,8 @@ static int64_t piece_limit(const struct channel *channel, const struct cursor *d
  * busy for longer, which matters when it has a message of its own to read, or sparse data to pack. */
 static bool suits_shuttle(const struct channel *channel, const struct cursor *data, int64_t bytes)
 {
-    return (data->type && plan_is_sparse(&data->type->plan)) || !channel->writer.is_distant || channel->is_exchanging ||
-           bytes <= channel->inline_limit || data->position + bytes > LONGEST_PAST_CACHES;
+    return is_sparse(data) || !channel->writer.is_distant || channel->is_exchanging || bytes <= channel->inline_limit ||
+           data->position + bytes > LONGEST_PAST_CACHES;
 }
 
 struct piece {
@@ -183,21 +188,32 @@ bool channel_is_answered_in_kind(const struct channel *channel, const struct cur
 }
 
 /* The next record is asked for this long before it is needed. Any sooner, its writer may still want the line. */
-#define NOTICE_BYTES (2 * KIB)
+#define NOTICE_BYTES KIB
 
-void channel_copy_out(const struct channel *channel, char *to, const char *payload, int64_t bytes, bool is_followed)
+static void unpack(struct cursor *data, const char *payload, int64_t bytes, bool is_distant)
+{
+    if (data->type)
+        type_scatter(data->type, data->base, data->position, payload, bytes);
+    else
+        copy_long_run(cursor_address(data), payload, bytes, is_distant);
+    data->position += bytes;
+}
+
+void channel_unpack(const struct channel *channel, struct cursor *data, const char *payload, int64_t bytes,
+                    bool is_followed)
 {
     const struct ring_reader *reader = &channel->reader;
     const struct slot *slot = channel_is_open(channel) ? ring_peek(reader) : NULL;
     bool is_outside = slot && slot->place >= IN_FRAGMENT, is_distant = is_outside && slot->outside.is_distant;
-    /* A distant writer is never ahead in shuttles. */
-    bool looks_ahead = is_outside && is_followed && !(is_distant && slot->place == IN_SHUTTLE);
-    int64_t early = looks_ahead ? bytes - NOTICE_BYTES : bytes;
-    copy_long_run(to, payload, early, is_distant);
-    if (looks_ahead) {
-        __builtin_prefetch(&reader->ring->slots[(reader->next + 1) & reader->mask]);
-        copy_long_run(to + early, payload + early, NOTICE_BYTES, false);
+    /* A distant writer of plain bytes is never ahead in shuttles. */
+    if (!is_outside || !is_followed || bytes <= NOTICE_BYTES ||
+        (is_distant && slot->place == IN_SHUTTLE && !data->type)) {
+        unpack(data, payload, bytes, is_distant);
+        return;
     }
+    unpack(data, payload, bytes - NOTICE_BYTES, is_distant);
+    __builtin_prefetch(&reader->ring->slots[(reader->next + 1) & reader->mask]);
+    unpack(data, payload + bytes - NOTICE_BYTES, NOTICE_BYTES, false);
 }
 
 void channel_return_credits(struct channel *channel)

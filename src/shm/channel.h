@@ -126,8 +126,9 @@ static inline const void *channel_payload(const struct channel *channel, const s
     return likely(slot->place <= IN_BATON) ? slot_payload(slot) : channel->fragments + slot->outside.offset;
 }
 
-/* Copies a long payload in the way that suits the record that is being handled, if there is one. */
-void channel_copy_out(const struct channel *channel, char *to, const char *payload, int64_t bytes, bool is_followed);
+/* Unpacks a payload that is long or has a type, in the way that suits the record being handled, if there is one. */
+void channel_unpack(const struct channel *channel, struct cursor *data, const char *payload, int64_t bytes,
+                    bool is_followed);
 
 void channel_return_credits(struct channel *channel);
 

@@ -162,7 +162,8 @@ ALWAYS_INLINE void walk_type(enum direction direction, const struct type *type, 
 {
     const struct plan_step *step = &type->plan.element;
     if (position != 0 || bytes != type->size)
-        walk_step(direction, &type->plan.stream, memory, position, packed, bytes);
+        walk_step(direction, position + bytes <= type->size ? step : &type->plan.stream, memory, position, packed,
+                  bytes);
     else if (step->count == 1 && step->body)
         copy_parts(direction, step->body, memory + step->offset, 0, step->body->count, packed);
     else if (bytes > 0)
