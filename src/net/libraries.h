@@ -24,15 +24,3 @@ INTERNAL struct libraries {
 /* These explain a failure and return false. */
 bool libraries_load(void);
 bool libraries_find(void *function, const char *library, const char *name);
-
-#define EMPTY_CHECKSUM UINT32_MAX
-
-static inline uint32_t checksum_continue(uint32_t so_far, const void *bytes, int64_t count)
-{
-    return count > 0 ? libraries.crc32c((unsigned char *)bytes, (int)count, so_far) : so_far;
-}
-
-static inline uint32_t checksum(const void *bytes, int64_t count)
-{
-    return checksum_continue(EMPTY_CHECKSUM, bytes, count);
-}

@@ -1,7 +1,7 @@
 /* What the files of the link share: link.c, sender.c, receiver.c, paths.c and striping.c. */
 #pragma once
 #include "base/clock.h"
-#include "net/libraries.h"
+#include "net/checksum.h"
 #include "net/link.h"
 
 /* How long an acknowledgement waits for a frame to ride on. */

@@ -5,7 +5,7 @@
  * the pieces of other paths fail their checksums and are sent again as messages. */
 #include "net/fabric/parts.h"
 
-#include "net/libraries.h"
+#include "net/checksum.h"
 
 /* How long a path does without RDMA after it has kept failing. */
 #define RDMA_REST (30 * SECOND)

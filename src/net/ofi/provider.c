@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "net/addresses.h"
-#include "net/libraries.h"
+#include "net/checksum.h"
 #include "net/net.h"
 #include "net/ofi/ofi.h"
 
