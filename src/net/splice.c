@@ -15,8 +15,7 @@ static bool open_pipe(void)
 {
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return false;
-    /* A payload that starts in the middle of a page takes one place more. */
-    fcntl(ends[1], F_SETPIPE_SZ, 2 * LARGEST_SPLICED_PAYLOAD);
+    fcntl(ends[1], F_SETPIPE_SZ, LARGEST_PAYLOAD);
     return true;
 }
 
@@ -45,7 +44,7 @@ static void empty_pipe(void)
     errno = error;
 }
 
-/* The pipe may be smaller than was asked for, since users have a quota. */
+/* The pipe may be smaller than was asked for, since users have a quota, and a part of a page takes a whole place. */
 ssize_t splice_to_socket(int socket, const void *bytes, size_t count)
 {
     for (size_t done = 0;;) {

@@ -24,10 +24,8 @@ static double best_speed(const struct link *link)
 
 int64_t striping_fragment_size(const struct link *link)
 {
-    if (link->stripes == 1 && link->first_path->class == PATH_FABRIC)
+    if (link->stripes == 1 && (link->first_path->class == PATH_FABRIC || !link_is_losing(link)))
         return link->largest_lent;
-    if (link->stripes == 1 && !link_is_losing(link))
-        return min64(link->largest_lent, LARGEST_SPLICED_PAYLOAD);
     int64_t usual = min64(link->largest_lent, link_is_losing(link) ? USUAL_COPIED_PAYLOAD : USUAL_LENT_PAYLOAD);
     int64_t size = link->first_path ? (int64_t)(best_speed(link) * FRAGMENT_TIME) : 0;
     return min64(max64(size / SMALLEST_FRAGMENT, 1) * SMALLEST_FRAGMENT, usual);

@@ -61,13 +61,25 @@ static bool is_transient(int error)
     return error == EAGAIN || error == EINTR || error == ENOBUFS || error == ENOMEM;
 }
 
+static void cork(int fd, int is_corked)
+{
+    int error = errno;
+    setsockopt(fd, IPPROTO_TCP, TCP_CORK, &is_corked, sizeof is_corked);
+    errno = error;
+}
+
+/* A splice lets go of the socket after every 16 pages. Uncorked, any segment that came meanwhile would then push out
+ * the few bytes that are left over, and so double the number of segments. */
 static ssize_t write_by_reference(int fd, const char *head, ssize_t head_size, const char *tail, size_t tail_size)
 {
+    cork(fd, true);
     ssize_t written = head_size ? send(fd, head, head_size, MSG_NOSIGNAL | MSG_MORE) : 0;
-    if (written < head_size)
-        return written;
-    ssize_t rest = splice_to_socket(fd, tail, tail_size);
-    return rest < 0 && written == 0 ? rest : written + max64(rest, 0);
+    if (written == head_size) {
+        ssize_t rest = splice_to_socket(fd, tail, tail_size);
+        written = rest < 0 && written == 0 ? rest : written + max64(rest, 0);
+    }
+    cork(fd, false);
+    return written;
 }
 
 static ssize_t write_by_copy(int fd, const char *head, ssize_t head_size, const char *tail, size_t tail_size)
