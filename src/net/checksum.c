@@ -6,7 +6,7 @@
 #include <immintrin.h>
 #include <string.h>
 
-enum { PAIR_OF_LINES = 2 * CACHE_LINE };
+enum { PAIR_OF_LINES = 2 * CACHE_LINE, BYTES_AHEAD = 3072 };
 
 /* x^(1024+31) and x^(1024-33) modulo the polynomial, reflected. They carry the two halves of 16 bytes a pair further.
  */
@@ -28,6 +28,8 @@ BOTH_UNITS static uint32_t sum_pairs(uint32_t so_far, const unsigned char *bytes
 {
     __m256i front = {0}, back = {0};
     for (uint64_t sum = so_far; pairs > 0; pairs--, bytes += PAIR_OF_LINES, sum = 0) {
+        __builtin_prefetch(bytes + BYTES_AHEAD);
+        __builtin_prefetch(bytes + BYTES_AHEAD + CACHE_LINE);
         _Pragma("GCC unroll 8") for (int at = 0; at < CACHE_LINE; at += sizeof(uint64_t))
         {
             uint64_t word;
