@@ -85,7 +85,7 @@ struct link {
     struct path *paths[LINK_PATHS];
     int path_count;
     struct path *first_path; /* the first that is up in the best class, or NULL */
-    int stripes;             /* how many of that class are up */
+    int stripes;             /* how many of that class are up, or have been */
     enum path_class worst_dialled;
     bool was_up;
     bool watches_host_only, has_refused_watch; /* see link_watch */

@@ -34,18 +34,16 @@ void link_add_path(struct link *link, struct path *path)
     link->largest_lent = min64(link->largest_lent, path->largest_lent / CACHE_LINE * CACHE_LINE);
 }
 
+/* A stripe that is down still counts, or the others would take on so much that it had nothing to do on its return. */
 static void rank_paths(struct link *link)
 {
     link->first_path = NULL;
     link->stripes = 0;
-    for (int i = 0; i < link->path_count; i++) {
-        struct path *path = link->paths[i];
-        if (path->state != PATH_UP)
-            continue;
-        if (!link->first_path || path->class < link->first_path->class)
-            link->first_path = path, link->stripes = 0;
-        link->stripes += path->class == link->first_path->class;
-    }
+    for (int i = 0; i < link->path_count; i++)
+        if (link->paths[i]->state == PATH_UP && (!link->first_path || link->paths[i]->class < link->first_path->class))
+            link->first_path = link->paths[i];
+    for (int i = 0; link->first_path && i < link->path_count; i++)
+        link->stripes += link->paths[i]->class == link->first_path->class && link->paths[i]->was_up;
 }
 
 static void dial(struct path *path, int64_t now)

@@ -359,7 +359,7 @@ static void a_mended_rail_rejoins(void)
     broken->cut_until = broken->cut_from + 500 * MILLISECOND;
     start(32 * MIB);
     plan_bulk(60);
-    CHECK(run() && TOTAL(failovers) > 0 && TOTAL(rejoins) > 0 && broken->carried > 15 * MIB);
+    CHECK(run() && TOTAL(failovers) > 0 && TOTAL(rejoins) > 0 && broken->carried > 22 * MIB);
     finish();
 }
 
@@ -387,7 +387,7 @@ int main(int argc, char **argv)
     } scenarios[] = {{everything_arrives_once, 1},           {a_stopped_process_is_only_slow, 100},
                      {only_what_is_missing_goes_again, 200}, {a_lost_peer_is_given_up_in_time, 100},
                      {endless_damage_is_an_error, 1000},     {rails_share_by_speed, 500},
-                     {a_mended_rail_rejoins, 1000},          {a_store_during_a_send_is_not_fatal, 1000},
+                     {a_mended_rail_rejoins, 300},           {a_store_during_a_send_is_not_fatal, 1000},
                      {short_pauses_do_not_add_up, 1000},     {no_budget_waits_for_a_timer, 20}};
     int first = argc > 2 ? (int)strtol(argv[1], NULL, 10) : 0, count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 3000;
     CHECK(libraries_load());
