@@ -80,20 +80,6 @@ static inline bool posted_has_one_at_most(void)
     return posted.recent.next == posted.recent.previous;
 }
 
-/* What an idle core can do for the message that it most likely waits for: fetch the start of its buffer. It takes a few
- * lines in each round, so that a message which turns out short is not kept waiting. */
-enum { WARMED_BYTES = 16 * KIB, WARMED_PER_ROUND = 512 };
-
-static inline void posted_warm_oldest(int idle_rounds)
-{
-    const struct transfer *oldest = list_first(&posted.recent, struct transfer, link);
-    if (idle_rounds >= WARMED_BYTES / WARMED_PER_ROUND || list_is_empty(&posted.recent) ||
-        oldest->bytes <= WARMED_BYTES || oldest->data.type)
-        return;
-    for (int at = 0; at < WARMED_PER_ROUND; at += CACHE_LINE)
-        prefetch_for_writing(oldest->data.base + (int64_t)idle_rounds * WARMED_PER_ROUND + at);
-}
-
 /* Removes and returns the oldest receive that matches, or NULL. */
 static inline struct transfer *posted_take(const struct envelope *envelope)
 {

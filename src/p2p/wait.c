@@ -11,6 +11,7 @@
 #include "p2p/progress.h"
 #include "p2p/rendezvous.h"
 #include "p2p/vigil.h"
+#include "p2p/warming.h"
 
 #define SPIN_BESIDE_A_HOG (20 * MICROSECOND)
 #define LULL_PERIOD (50 * MILLISECOND)
@@ -111,8 +112,8 @@ static bool poll(struct waiter *waiter)
             return true;
         if (has_moved)
             spins = sleeps = 0, idle_since = 0;
-        else
-            posted_warm_oldest(spins);
+        else if (spins < crowding_spins())
+            warm_oldest_receive(spins);
         bool holds_others_back = !list_is_empty(&waiting.held_back);
         if (likely(!lock_is_wanted() && !holds_others_back) && (has_moved || spins++ < crowding_spins()))
             continue;

@@ -4,24 +4,23 @@
 #pragma once
 #include "shm/fragment.h"
 
-/* Those in hand form a stack. The latest message's are on top, since they are the warmest, and in their order, so that
- * an answer of the same size uses just the same lines. */
+/* Those in hand form a stack. The latest message's are on top, since they are the warmest, and are taken in their
+ * order, so that an answer of the same size uses just the same lines. */
 static inline char *shuttle_take(struct shuttles *shuttles)
 {
+    for (int low = shuttles->count - shuttles->latest, high = shuttles->count - 1; low < high; low++, high--) {
+        char *earlier = shuttles->in_hand[low];
+        shuttles->in_hand[low] = shuttles->in_hand[high];
+        shuttles->in_hand[high] = earlier;
+    }
     shuttles->latest = 0;
     return shuttles->count > 0 ? shuttles->in_hand[--shuttles->count] : NULL;
 }
 
 static inline void shuttle_keep(struct shuttles *shuttles, char *shuttle, bool follows_latest)
 {
-    int above = follows_latest ? shuttles->latest : 0;
-    for (int i = shuttles->count - above; i <= shuttles->count; i++) {
-        char *moved = shuttles->in_hand[i];
-        shuttles->in_hand[i] = shuttle;
-        shuttle = moved;
-    }
-    shuttles->count++;
-    shuttles->latest = above + 1;
+    shuttles->in_hand[shuttles->count++] = shuttle;
+    shuttles->latest = follows_latest ? shuttles->latest + 1 : 1;
 }
 
 /* Notes a payload that a shuttle could have brought. A rank makes some only for a neighbour that it keeps hearing. */

@@ -31,6 +31,11 @@ ALWAYS_INLINE void move(enum direction direction, uintptr_t memory, char *packed
 {
     char *to = direction == GATHER ? packed : (char *)memory;
     const char *from = direction == GATHER ? (char *)memory : packed;
+    if (direction == WARM) {
+        for (int64_t at = 0; at < size; at += CACHE_LINE)
+            __builtin_prefetch(to + at);
+        return;
+    }
     if (manner == BY_CALL) {
         memcpy(to, from, size);
         return;
@@ -220,8 +225,10 @@ ALWAYS_INLINE void through(char *to, char *via, const char *from, int64_t bytes)
     }                                                                                             \
     static const struct copy_kernels set[] = {                                                    \
         [GATHER] = {set##_gather_strided, set##_gather_indexed, set##_gather_ragged},             \
-        [SCATTER] = {set##_scatter_strided, set##_scatter_indexed, set##_scatter_ragged}}
+        [SCATTER] = {set##_scatter_strided, set##_scatter_indexed, set##_scatter_ragged},         \
+        [WARM] = {warm_strided, warm_indexed, warm_ragged}}
 
+KERNELS(warm, WARM, )
 KERNEL_SET(baseline, );
 const struct copy_kernels *copy_kernels = baseline;
 void (*copy_long_run)(char *to, const char *from, int64_t bytes, bool is_distant) = baseline_long_run;

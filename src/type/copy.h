@@ -2,7 +2,8 @@
 #pragma once
 #include "base/memory.h"
 
-enum direction { GATHER, SCATTER };
+/* The last only prefetches the user's memory. */
+enum direction { GATHER, SCATTER, WARM };
 
 /* Some things that lie `stride` apart in memory, and `pitch` apart in the packed form. */
 struct axis {

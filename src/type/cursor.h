@@ -31,6 +31,10 @@ static inline char *cursor_address(const struct cursor *cursor)
 void type_gather(struct type *type, const char *base, int64_t position, void *packed, int64_t bytes);
 void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes);
 
+/* Prefetches the lines that hold a stretch. They need not be mapped. */
+enum { MOST_WARMED_BYTES = 4096 };
+void type_warm(struct type *type, char *base, int64_t position, int64_t bytes);
+
 /* These move the cursor on. */
 ALWAYS_INLINE void cursor_pack(struct cursor *cursor, void *packed, int64_t bytes)
 {

@@ -19,7 +19,10 @@ static void walk_step(enum direction direction, const struct plan_step *step, ui
 
 static void copy_run(enum direction direction, uintptr_t memory, char *packed, int64_t bytes)
 {
-    copy_bytes(direction == GATHER ? packed : (char *)memory, direction == GATHER ? (char *)memory : packed, bytes);
+    if (direction == WARM)
+        copy_kernels[WARM].strided(memory, packed, bytes, &(struct axis){1}, &(struct axis){1});
+    else
+        copy_bytes(direction == GATHER ? packed : (char *)memory, direction == GATHER ? (char *)memory : packed, bytes);
 }
 
 /* Like things in memory: `stride` apart, or else at `offsets`. They pack to `size` bytes each. */
@@ -184,4 +187,10 @@ void type_scatter(struct type *type, char *base, int64_t position, const void *p
     for (int64_t at = 0; at < (is_short ? bytes : min64(bytes, PREFETCHED_BYTES)); at += CACHE_LINE)
         __builtin_prefetch((const char *)packed + at);
     walk_type(SCATTER, type, (uintptr_t)base, position, (char *)packed, bytes);
+}
+
+void type_warm(struct type *type, char *base, int64_t position, int64_t bytes)
+{
+    char unused[MOST_WARMED_BYTES];
+    walk_type(WARM, type, (uintptr_t)base, position, unused, bytes);
 }
