@@ -95,14 +95,31 @@ static void note_yield(int64_t duration, int64_t now)
         leave_cpu(cpu, now);
 }
 
+/* Returns when the last long turn on this CPU ended. */
+static int64_t note_turn(int64_t now)
+{
+    struct cpu_turns *turns = segment_cpu_turns(sched_getcpu());
+    if (now - load_relaxed(&turns->changed_at) > LONG_YIELD)
+        store_relaxed(&turns->long_turn_ended_at, now);
+    store_relaxed(&turns->changed_at, now);
+    return load_relaxed(&turns->long_turn_ended_at);
+}
+
+void crowding_note_turn(void)
+{
+    note_turn(clock_now());
+}
+
+/* Many short turns of the job's own ranks also make a long yield, but nothing is gained by sleeping through those. */
 void crowding_yield(void)
 {
     lock_release_for_long();
     int64_t start = clock_now();
+    note_turn(start);
     sched_yield();
-    int64_t end = clock_now();
+    int64_t end = clock_now(), long_turn_ended_at = note_turn(end);
     lock_acquire();
-    if (end - start > LONG_YIELD)
+    if (end - start > LONG_YIELD && long_turn_ended_at > start)
         note_long_yield(end - start, end);
     if (!segment.is_crowded)
         note_yield(end - start, end);

@@ -16,5 +16,8 @@ static inline int crowding_spins(void)
  * soon as it is woken, and one that yields does not, so a wait should spin a little and then sleep. */
 INTERNAL int64_t crowding_avoid_yields_until;
 
+/* Before and after a sleep, which ends a rank's turn on its CPU as a yield does. */
+void crowding_note_turn(void);
+
 /* Releases the lock meanwhile. */
 void crowding_yield(void);

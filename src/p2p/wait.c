@@ -91,7 +91,9 @@ static void note_lull(struct waiter *waiter, int64_t now)
 
 static void sleep_as_poller(struct waiter *waiter, int *sleeps)
 {
+    crowding_note_turn();
     wait_sleep_and_release(waiter, wait_sleep_length(*sleeps));
+    crowding_note_turn();
     lock_acquire();
     /* Whoever rang has disarmed the doorbell, so the race with senders starts anew. */
     *sleeps = load_relaxed(&own_area->sleep_state) == AWAKE ? 0 : *sleeps + 1;

@@ -40,7 +40,8 @@ static void lay_out(int ranks)
     segment.rings_at = round_up((int64_t)sizeof(struct area) + round_up(ranks, 64) / 8, FALSE_SHARING_RANGE);
     segment.fragments_at = round_up((int64_t)(segment.rings_at + ranks * segment.ring_size), SMALL_PAGE);
     segment.area_size = segment.fragments_at + FRAGMENT_SPACE + SHUTTLE_SPACE + BOARD_SPACE;
-    segment.areas_at = round_up(NOTICE_RANKS * sizeof(struct notices), SMALL_PAGE);
+    segment.cpus_at = NOTICE_RANKS * sizeof(struct notices);
+    segment.areas_at = round_up((int64_t)(segment.cpus_at + CPU_SETSIZE * sizeof(struct cpu_turns)), SMALL_PAGE);
     segment.size = segment.areas_at + ranks * segment.area_size;
 }
 

@@ -1,5 +1,5 @@
-/* The sparse block of memory that the ranks of a job share on one host. After the notices, it has an area for each
- * rank:
+/* The sparse block of memory that the ranks of a job share on one host. After the notices and a record for
+ * each CPU, it has an area for each rank:
  *
  *   struct area | knocks | the rings that the rank reads, one for each writer | its fragments | its shuttles | its
  * board
@@ -8,6 +8,7 @@
 #pragma once
 #include "shm/notice.h"
 
+#include <sched.h>
 #include <sys/types.h>
 
 enum { FRAGMENT_SPACE = 12 << 20, SHUTTLE_SPACE = 4 << 20, BOARD_SPACE = 256 << 10 };
@@ -31,6 +32,12 @@ struct area {
     _Atomic uint64_t knocks[];
 };
 
+/* What the ranks that take turns on a CPU have seen of it (p2p/crowding.h). */
+struct cpu_turns {
+    _Alignas(FALSE_SHARING_RANGE) _Atomic int64_t changed_at;
+    _Atomic int64_t long_turn_ended_at;
+};
+
 struct segment {
     char *base;
     size_t size;
@@ -38,7 +45,7 @@ struct segment {
     int area_count;
     bool is_crowded; /* the ranks outnumber the CPUs that they may use */
     uint32_t ring_slots;
-    size_t areas_at, area_size, rings_at, ring_size, fragments_at;
+    size_t cpus_at, areas_at, area_size, rings_at, ring_size, fragments_at;
 };
 
 INTERNAL struct segment segment;
@@ -58,6 +65,11 @@ static inline struct area *segment_area(int local_rank)
 static inline struct notices *segment_notices(int local_rank)
 {
     return (struct notices *)segment.base + local_rank;
+}
+
+static inline struct cpu_turns *segment_cpu_turns(int cpu)
+{
+    return (struct cpu_turns *)(segment.base + segment.cpus_at) + (unsigned)cpu % CPU_SETSIZE;
 }
 
 static inline struct ring *area_ring(struct area *reader, int writer)
