@@ -71,14 +71,24 @@ static bool pump_controls(struct peer *peer)
     return has_moved;
 }
 
-/* On a crowded host, two copies beat waiting for the other's turn as long as they stay in the cache. */
-static bool fits_this_turn(int64_t bytes)
+/* On a crowded host, two copies beat waiting for the other's turn, as long as what all the ranks send in one round of
+ * turns stays in the cache. */
+#define CROWD_BYTES_PER_ROUND (5 * MIB)
+
+static struct {
+    uint64_t round;
+    int64_t bytes;
+} long_sends;
+
+static int64_t sent_this_turn(void)
 {
-    static uint64_t round;
-    static int64_t spent;
-    spent = bytes + (round == load_relaxed(&progress_rounds) ? spent : 0);
-    round = load_relaxed(&progress_rounds);
-    return spent <= ANSWER_EAGER_LIMIT;
+    return long_sends.round == load_relaxed(&progress_rounds) ? long_sends.bytes : 0;
+}
+
+static void count_long_send(int64_t bytes)
+{
+    long_sends.bytes = sent_this_turn() + bytes;
+    long_sends.round = load_relaxed(&progress_rounds);
 }
 
 static bool goes_eagerly(const struct peer *peer, const struct transfer *send)
@@ -91,7 +101,8 @@ static bool goes_eagerly(const struct peer *peer, const struct transfer *send)
     if (!channel_is_open(&peer->channel))
         return bytes <= NETWORK_EAGER_LIMIT && remote_is_idle(peer);
     if (segment.is_crowded)
-        return peer->channel.area != own_area && fits_this_turn(bytes);
+        return peer->channel.area != own_area && bytes <= LONGEST_EAGER &&
+               sent_this_turn() + bytes <= CROWD_BYTES_PER_ROUND / segment.area_count;
     return bytes <= (peer->channel.is_exchanging ? LARGEST_SENT_AT_ONCE : ANSWER_EAGER_LIMIT) &&
            channel_is_answered_in_kind(&peer->channel, &send->data, bytes);
 }
@@ -115,6 +126,8 @@ static bool transmit_first(struct peer *peer, struct transfer *send)
         return false;
     peer->credit -= send->bytes + MESSAGE_OVERHEAD;
     send->stage = STAGE_SENDING;
+    if (send->bytes > EAGER_LIMIT)
+        count_long_send(send->bytes);
     return true;
 }
 

@@ -13,6 +13,8 @@
  * in kind. */
 #define NETWORK_EAGER_LIMIT (320 * KIB)
 #define ANSWER_EAGER_LIMIT (256 * KIB)
+/* Only on a crowded host. */
+#define LONGEST_EAGER (512 * KIB)
 /* Such a message fits in a core's cache beside its counterpart. */
 #define LARGEST_SENT_AT_ONCE (160 * KIB)
 

@@ -66,7 +66,7 @@ void receive_eager_slowly(struct peer *peer, struct transfer *receive, const str
                           int64_t bytes)
 {
     if (!receive && likely(!context_is_retired(packet->envelope.context))) {
-        keep(unexpected_add(peer, packet, min64(packet->length, NETWORK_EAGER_LIMIT)), payload, bytes);
+        keep(unexpected_add(peer, packet, min64(packet->length, LONGEST_EAGER)), payload, bytes);
         return;
     }
     answer(peer, PACKET_FINISHED, packet->ticket);

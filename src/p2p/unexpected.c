@@ -5,13 +5,13 @@
 
 _Static_assert(sizeof(struct message) <= MESSAGE_OVERHEAD, "credit must cover a message's record");
 
-_Static_assert(ANSWER_EAGER_LIMIT <= NETWORK_EAGER_LIMIT, "the latter is the longest payload");
+_Static_assert(ANSWER_EAGER_LIMIT <= LONGEST_EAGER && NETWORK_EAGER_LIMIT <= LONGEST_EAGER, "no payload is longer");
 
 struct list unexpected_arrivals = LIST_INIT(unexpected_arrivals);
 
 static struct match_index indexes[WILDCARD_FORMS];
 
-/* Payload sizes go up from 32 bytes to NETWORK_EAGER_LIMIT, in four steps to each power of two. */
+/* Payload sizes go up from 32 bytes to LONGEST_EAGER, in four steps to each power of two. */
 enum { SMALLEST_BITS = 5, SIZE_CLASSES = 1 + 4 * (19 - SMALLEST_BITS) };
 #define SPARE_BYTES_PER_CLASS (1 * MIB)
 #define SPARE_BYTES_IF_SMALLEST (4 * MIB)
