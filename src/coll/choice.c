@@ -14,7 +14,7 @@ static const unsigned algorithms_of[] = {
     [COLL_ALLTOALL] = ONLY(DIRECT) | ONLY(DOUBLING),
     [COLL_REDUCE] = ONLY(DIRECT) | ONLY(TREE) | ONLY(HALVING),
     [COLL_ALLREDUCE] = ONLY(DIRECT) | ONLY(STAR) | ONLY(TREE) | ONLY(DOUBLING) | ONLY(HALVING),
-    [COLL_REDUCE_SCATTER] = ONLY(DIRECT) | ONLY(TREE) | ONLY(HALVING),
+    [COLL_REDUCE_SCATTER] = ONLY(DIRECT) | ONLY(TREE) | ONLY(HALVING) | ONLY(PAIRWISE),
     [COLL_SCAN] = ONLY(DOUBLING) | ONLY(CHAIN),
 };
 
@@ -44,10 +44,12 @@ static struct cost estimate(enum algorithm algorithm, enum coll_kind kind, int s
     case DOUBLING:
         log += kind == COLL_ALLREDUCE && size & (size - 1);
         return (struct cost){log, log, has_blocks ? others * bytes : log * bytes * (kind == COLL_ALLTOALL ? size : 1)};
-    case HALVING: /* Without commutativity, its first half is DIRECT. */
+    case HALVING: /* Without commutativity, its first half is DIRECT. Its partial results leave the cache. */
         if (kind == COLL_REDUCE_SCATTER)
-            return (struct cost){log, commutes ? log : others, others * bytes * (commutes ? 1 : 2)};
+            return (struct cost){log, commutes ? log : others, others * bytes * (commutes ? 1.1 : 2)};
         return (struct cost){2 * log, commutes ? 3 * log : others + 2 * log, 2 * bytes * others / size};
+    case PAIRWISE:
+        return (struct cost){others, others, others * bytes * (commutes ? 1 : 2)};
     default: {
         double stages = others + bytes / CHAIN_SEGMENT;
         return (struct cost){stages, stages, stages * (bytes < CHAIN_SEGMENT ? bytes : CHAIN_SEGMENT)};
@@ -87,7 +89,7 @@ static enum algorithm for_crowd(enum coll_kind kind, int size, int64_t bytes)
     case COLL_ALLTOALL:
         return size > 24 && bytes < 128 ? DOUBLING : DIRECT;
     case COLL_REDUCE_SCATTER:
-        return bytes <= 16 * KIB ? DIRECT : HALVING;
+        return bytes <= 16 * KIB ? DIRECT : bytes <= 64 * KIB ? HALVING : PAIRWISE;
     case COLL_SCAN:
         return CHAIN;
     default:
@@ -98,14 +100,15 @@ static enum algorithm for_crowd(enum coll_kind kind, int size, int64_t bytes)
 /* Returns ALGORITHM_COUNT for "auto". */
 static enum algorithm forced_algorithm(void)
 {
-    static const char *const names[] = {"direct", "tree", "doubling", "halving", "chain", "star", "auto"};
+    static const char *const names[] = {"direct", "tree", "doubling", "halving", "chain", "star", "pairwise", "auto"};
     static const char *parsed_text;
     static enum algorithm forced;
     if (unlikely(parsed_text != settings.coll_algorithm)) {
         parsed_text = settings.coll_algorithm;
         for (forced = DIRECT; strcmp(parsed_text, names[forced]) != 0; forced++)
             if (forced == ALGORITHM_COUNT)
-                die("FERRY_COLL_ALGORITHM is \"%s\", but must be auto, direct, star, tree, doubling, halving or chain",
+                die("FERRY_COLL_ALGORITHM is \"%s\", but must be auto, direct, star, tree, doubling, halving, chain or "
+                    "pairwise",
                     parsed_text);
     }
     return forced;

@@ -10,6 +10,7 @@ enum algorithm {
     HALVING,  /* each rank is in charge of one part, so that none moves more than twice the data */
     CHAIN,    /* segments pass from each rank to the next */
     STAR,     /* two rounds, through one rank */
+    PAIRWISE, /* a round for each other rank, which needs no scratch */
     ALGORITHM_COUNT
 };
 

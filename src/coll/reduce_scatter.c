@@ -25,6 +25,17 @@ static void add_inter_reduce_scatter(struct schedule *schedule, struct partition
     add_handing_out(schedule, parts, result);
 }
 
+static void add_pairwise_reduce_scatter(struct schedule *schedule, const struct partition *parts, struct data result)
+{
+    const struct team *team = &schedule->team;
+    const void *so_far = part_at(parts, team->rank).buffer;
+    for (int distance = 1; distance < team->size; distance++, so_far = result.buffer) {
+        schedule_send(schedule, part_at(parts, place_at(team, distance)), place_at(team, distance));
+        schedule_combine(schedule, &result, so_far, true, place_at(team, -distance));
+        schedule_fence(schedule);
+    }
+}
+
 static void add_reduce_scatter(struct schedule *schedule, struct partition parts, struct data result)
 {
     int size = schedule->team.size;
@@ -38,6 +49,8 @@ static void add_reduce_scatter(struct schedule *schedule, struct partition parts
     struct data target = result.buffer == parts.whole.buffer ? schedule_scratch(schedule, result) : result;
     if (algorithm == DIRECT || !schedule->op->commutes)
         add_direct_reduce_scatter(schedule, &parts, target);
+    else if (algorithm == PAIRWISE)
+        add_pairwise_reduce_scatter(schedule, &parts, target);
     else
         add_halving_reduce_scatter(schedule, &parts, schedule_scratch(schedule, parts.whole).buffer, target);
     schedule_copy(schedule, result, target);

@@ -307,7 +307,8 @@ static void try_at_random(MPI_Comm comm, enum kind_of_call kind, enum form form)
 
 static void try_all(MPI_Comm comm, enum kind_of_call end)
 {
-    static const char *const algorithms[] = {"auto", "direct", "star", "tree", "doubling", "halving", "chain"};
+    static const char *const algorithms[] = {"auto",     "direct",  "star",  "tree",
+                                             "doubling", "halving", "chain", "pairwise"};
     const char *chosen = settings.coll_algorithm;
     int repeats = ranks <= 3 ? 2 * FORMS : ranks <= 5 ? FORMS : 1;
     for (int i = 0; i < LENGTH(algorithms); i++) {

@@ -144,6 +144,7 @@ static void check_size(int size)
         {COLL_ALLREDUCE, "direct", 1, 1, n - 1, 8 * (n - 1), 64 * n},
         {COLL_REDUCE_SCATTER, "direct", 1, 1, n - 1, 8 * (n - 1), 64 * n},
         {COLL_REDUCE_SCATTER, "tree", 1, log + 2, log + 1, 8 * n * (log + 1), 32 * n},
+        {COLL_REDUCE_SCATTER, "pairwise", 1, n, n - 1, 8 * (n - 1), 128},
         {COLL_SCAN, "chain", large, bytes / 65536 + 2, bytes / 65536 + 1, bytes, 65536},
     };
     for (int i = 0; i < LENGTH(bounds); i++)
