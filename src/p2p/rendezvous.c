@@ -161,6 +161,12 @@ static void choose_route(struct transfer *receive)
         receive->pull_floor = receive->end / 2 / CACHE_LINE * CACHE_LINE;
 }
 
+/* Such a rank would copy for all its senders, and leave the other CPUs of a crowded host idle. */
+static bool is_bottleneck(void)
+{
+    return rendezvous_receives > 1 && unanswered_sends == 0;
+}
+
 void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr_t address)
 {
     struct peer *peer = receive->peer;
@@ -184,11 +190,13 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
         peer->silent_since = 0;
         wait_rouse_poller();
     }
-    /* With no second core to copy on, one copy beats two. */
-    if (receive->remote_address && (segment.is_crowded || peer->channel.area == own_area))
-        return;
-    if (receive->remote_address && receive->end >= SMALLEST_HALVED)
+    bool is_long = receive->remote_address && receive->end >= SMALLEST_HALVED && peer->channel.area != own_area;
+    if (is_long && !segment.is_crowded)
         choose_route(receive);
+    else if (is_long && is_bottleneck() && route_allows_writes())
+        receive->pull_floor = receive->end / 8 * 7 / CACHE_LINE * CACHE_LINE;
+    else if (receive->remote_address && (segment.is_crowded || peer->channel.area == own_area))
+        return; /* With no second core to copy on, one copy beats two. */
     ask_for_data(receive);
 }
 

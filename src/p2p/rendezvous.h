@@ -2,7 +2,8 @@
  * receiver pulls from the back by cross-memory attach. They need not agree on where they meet: bytes that come twice
  * are the same bytes, because the sender keeps its buffer until it hears PACKET_FINISHED.
  *
- * Where p2p/route.h finds it faster, the sender writes the front half into the receiver's buffer instead. */
+ * Where p2p/route.h finds it faster, the sender writes the front half into the receiver's buffer instead. On a
+ * crowded host it writes most of it, if the receiver has other senders too. */
 #pragma once
 #include "p2p/transfer.h"
 

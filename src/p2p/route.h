@@ -24,3 +24,6 @@ static inline enum route route_now(const struct route_chooser *chooser)
 
 /* Notes a message that was accepted at `start`, and has just arrived. */
 void route_note(struct route_chooser *chooser, enum route route, int64_t start, int64_t bytes);
+
+/* Whether a sender may write into this process. */
+bool route_allows_writes(void);

@@ -15,6 +15,7 @@
 enum { POOL_GROWTH = 32 };
 
 struct transfer *spare_transfers;
+int64_t unanswered_sends;
 
 static struct registry tickets;
 
@@ -86,6 +87,7 @@ void transfer_take_ticket(struct transfer *transfer)
     static uint32_t generation;
     generation = generation % 255 + 1;
     transfer->ticket = generation << REGISTRY_INDEX_BITS | registry_add(&tickets, transfer);
+    unanswered_sends += transfer->is_send;
 }
 
 struct transfer *transfer_by_ticket(const struct peer *peer, uint32_t ticket)
@@ -122,6 +124,7 @@ void transfer_settle(struct transfer *transfer)
 {
     if (transfer->ticket)
         registry_remove(&tickets, transfer->ticket % REGISTRY_LIMIT);
+    unanswered_sends -= transfer->ticket && transfer->is_send;
     if (transfer->holds_helper)
         helper_drop();
     transfer->ticket = 0;

@@ -128,6 +128,8 @@ ALWAYS_INLINE void transfer_store(struct transfer *receive, const struct peer *f
 /* Keeps it moving while the application computes. */
 void transfer_hold_helper(struct transfer *transfer);
 
+INTERNAL int64_t unanswered_sends; /* those with a ticket */
+
 void transfer_take_ticket(struct transfer *transfer);
 
 /* Returns NULL for a ticket that has ended. */
