@@ -5,13 +5,14 @@ static struct pool pools[] = {
     {.block_size = sizeof(struct frame) + MEDIUM_FRAME, .spare_cap = 128},
     {.block_size = sizeof(struct frame) + USUAL_COPIED_PAYLOAD, .spare_cap = 64},
     {.block_size = sizeof(struct frame) + USUAL_LENT_PAYLOAD, .spare_cap = 8},
+    {.block_size = sizeof(struct frame) + LARGEST_COPIED_PAYLOAD, .spare_cap = 4},
     {.block_size = sizeof(struct frame) + LARGEST_PAYLOAD, .spare_cap = 2},
 };
 
 static struct pool *pool_for(int64_t bytes)
 {
     return &pools[(bytes > SMALL_FRAME) + (bytes > MEDIUM_FRAME) + (bytes > USUAL_COPIED_PAYLOAD) +
-                  (bytes > USUAL_LENT_PAYLOAD)];
+                  (bytes > USUAL_LENT_PAYLOAD) + (bytes > LARGEST_COPIED_PAYLOAD)];
 }
 
 int frame_capacity_for(int64_t bytes)

@@ -27,7 +27,7 @@ enum {
     USUAL_COPIED_PAYLOAD = 64 << 10,
     USUAL_LENT_PAYLOAD = 256 << 10,
     /* These are for where each frame costs system calls. */
-    LARGEST_COPIED_PAYLOAD = 256 << 10,
+    LARGEST_COPIED_PAYLOAD = 512 << 10,
     LARGEST_PAYLOAD = 1 << 20,
     MASK_BITS = 64,
     FRAME_WINDOW = 1024, /* how far a sequence number may be ahead of the acknowledgement */

@@ -14,8 +14,8 @@ struct link_handlers {
     /* The payload is aligned to 8 bytes, or is where `place` said. */
     void (*deliver)(struct link *link, const struct packet *packet, const void *payload, int64_t bytes);
     /* Where a large payload should go, or NULL. It is written there unchecked, perhaps twice, before it is delivered.
-     */
-    void *(*place)(struct link *link, const struct packet *packet, int64_t bytes);
+     * `is_next` says that all packets before it have been delivered. */
+    void *(*place)(struct link *link, const struct packet *packet, int64_t bytes, bool is_next);
     void (*on_failure)(struct link *link, const char *reason);
     /* Whether any link has a timer running, and so needs progress even while the application computes. */
     void (*on_duty)(bool is_needed);

@@ -210,8 +210,9 @@ void path_begin_arrival(struct path *path, struct arrival *arrival)
     arrival->crc = EMPTY_CHECKSUM;
     if (frame_is_numbered(header) && is_new(link, header->sequence)) {
         divert_other_copies(link, header->sequence);
-        char *place =
-            header->kind == FRAME_SINGLE ? link->host->handlers.place(link, &header->packet, header->bytes) : NULL;
+        char *place = header->kind == FRAME_SINGLE ? link->host->handlers.place(link, &header->packet, header->bytes,
+                                                                                header->sequence == link->expected)
+                                                   : NULL;
         arrival->held = frame_allocate(place ? 0 : header->bytes);
         arrival->destination = arrival->held->payload = place ? place : arrival->held->space;
     }

@@ -99,7 +99,7 @@ static bool goes_eagerly(const struct peer *peer, const struct transfer *send)
     if (bytes > peer->credit)
         return false;
     if (!channel_is_open(&peer->channel))
-        return bytes <= NETWORK_EAGER_LIMIT && remote_is_idle(peer);
+        return bytes <= (peer->channel.is_exchanging ? NETWORK_EXCHANGE_LIMIT : LONGEST_EAGER) && remote_is_idle(peer);
     if (segment.is_crowded)
         return peer->channel.area != own_area && bytes <= LONGEST_EAGER &&
                sent_this_turn() + bytes <= CROWD_BYTES_PER_ROUND / segment.area_count;

@@ -9,12 +9,11 @@
 #include "base/packet.h"
 
 #define EAGER_LIMIT (64 * KIB)
-/* A rendezvous costs three more trips, which are worth more than a copy on an idle link, or to a neighbour that answers
- * in kind. */
-#define NETWORK_EAGER_LIMIT (320 * KIB)
-#define ANSWER_EAGER_LIMIT (256 * KIB)
-/* Only on a crowded host. */
+/* A rendezvous costs three more trips, which are worth more than a copy on an idle link or a crowded host. */
 #define LONGEST_EAGER (512 * KIB)
+/* The copy costs more in an exchange, where no core is idle, and beside a neighbour that answers in kind. */
+#define NETWORK_EXCHANGE_LIMIT (320 * KIB)
+#define ANSWER_EAGER_LIMIT (256 * KIB)
 /* Such a message fits in a core's cache beside its counterpart. */
 #define LARGEST_SENT_AT_ONCE (160 * KIB)
 

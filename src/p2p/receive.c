@@ -19,11 +19,18 @@ static void match(struct transfer *receive, struct peer *peer, struct envelope e
         receive->request.error = MPI_ERR_TRUNCATE;
 }
 
+static bool is_plain(const struct transfer *receive)
+{
+    return !receive->data.type && !receive->combines;
+}
+
 /* The cursor runs on past the end of a buffer that is too short, and nothing is stored there. */
 static void fill(struct transfer *receive, const void *payload, int64_t bytes)
 {
     int64_t fitting = clamp64(receive->bytes - receive->data.position, 0, bytes);
-    if (fitting > 0)
+    if (is_plain(receive) && payload == cursor_address(&receive->data))
+        receive->data.position += fitting;
+    else if (fitting > 0)
         transfer_store(receive, receive->peer, payload, fitting);
     receive->data.position += bytes - fitting;
     bool is_whole = receive->data.position >= receive->message_bytes;
@@ -76,9 +83,23 @@ void receive_eager_slowly(struct peer *peer, struct transfer *receive, const str
     }
 }
 
+void *receive_place(struct peer *peer, const struct packet *packet, int64_t bytes)
+{
+    struct transfer *receive = peer->filling_receive;
+    if (!receive && packet->kind == PACKET_EAGER && (receive = posted_take(&packet->envelope))) {
+        match(receive, peer, packet->envelope, packet->length);
+        peer->filling_receive = receive;
+    }
+    return receive && is_plain(receive) && bytes <= receive->bytes - receive->data.position
+               ? cursor_address(&receive->data)
+               : NULL;
+}
+
+/* For a packet that receive_place has matched. All others go to receive_eager. */
 static void on_eager(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
-    receive_eager(peer, packet, payload, bytes);
+    credit_note_arrival(peer, packet->length);
+    receive_eager_slowly(peer, peer->filling_receive, packet, payload, bytes);
 }
 
 /* With neither a receive nor a message to fill, the message was dropped. */

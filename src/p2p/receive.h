@@ -25,6 +25,10 @@ ALWAYS_INLINE void receive_start(struct transfer *receive)
         receive_start_matching(receive, receive->envelope);
 }
 
+/* Where the payload of the peer's next packet belongs, a PACKET_EAGER or PACKET_MORE, or NULL if it cannot just be
+ * written there. The former takes its receive at once, so that nothing else can end that while it is written to. */
+void *receive_place(struct peer *peer, const struct packet *packet, int64_t bytes);
+
 void receive_cancel(struct transfer *receive);
 
 /* Drops the messages that wait on a communicator that is being freed, and those that come later. */
@@ -54,7 +58,6 @@ ALWAYS_INLINE void receive_eager_into(struct peer *peer, struct transfer *receiv
     receive_whole(receive, peer, &packet->envelope, payload, bytes);
 }
 
-/* The handler of PACKET_EAGER. */
 ALWAYS_INLINE void receive_eager(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
 {
     receive_eager_into(peer, posted_take(&packet->envelope), packet, payload, bytes);

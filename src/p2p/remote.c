@@ -26,15 +26,18 @@ static void deliver(struct link *link, const struct packet *packet, const void *
 {
     struct peer *peer = peer_of(link->process);
     progress_activity++;
-    if (likely(packet->kind == PACKET_EAGER))
+    if (likely(packet->kind == PACKET_EAGER && !peer->filling_receive))
         receive_eager(peer, packet, payload, bytes);
     else if (packet->kind < PACKET_KIND_COUNT && packet_handlers[packet->kind])
         packet_handlers[packet->kind](peer, packet, payload, bytes);
 }
 
-static void *place(struct link *link, const struct packet *packet, int64_t bytes)
+static void *place(struct link *link, const struct packet *packet, int64_t bytes, bool is_next)
 {
-    return packet->kind == PACKET_DATA ? rendezvous_place(peer_of(link->process), packet, bytes) : NULL;
+    struct peer *peer = peer_of(link->process);
+    if (packet->kind == PACKET_DATA)
+        return rendezvous_place(peer, packet, bytes);
+    return is_next && packet->kind <= PACKET_MORE ? receive_place(peer, packet, bytes) : NULL;
 }
 
 /* What a get reads is a window's memory, which may change at any time. */
@@ -215,7 +218,7 @@ void remote_watch(struct peer *peer, bool is_process_needed)
 
 bool remote_is_idle(const struct peer *peer)
 {
-    return peer->link && peer->link->kept_bytes + peer->link->lent_bytes < NETWORK_EAGER_LIMIT + EAGER_LIMIT;
+    return peer->link && peer->link->kept_bytes + peer->link->lent_bytes < NETWORK_EXCHANGE_LIMIT + EAGER_LIMIT;
 }
 
 bool remote_keeps_much(const struct peer *peer)

@@ -5,8 +5,6 @@
 
 _Static_assert(sizeof(struct message) <= MESSAGE_OVERHEAD, "credit must cover a message's record");
 
-_Static_assert(ANSWER_EAGER_LIMIT <= LONGEST_EAGER && NETWORK_EAGER_LIMIT <= LONGEST_EAGER, "no payload is longer");
-
 struct list unexpected_arrivals = LIST_INIT(unexpected_arrivals);
 
 static struct match_index indexes[WILDCARD_FORMS];

@@ -40,11 +40,12 @@ static char *target_of(struct message *message)
     return message->target ? message->target : (message->target = malloc(message->bytes + 1));
 }
 
-static void *place(struct link *link, const struct packet *packet, int64_t bytes)
+static void *place(struct link *link, const struct packet *packet, int64_t bytes, bool is_next)
 {
     struct flow *flow = flow_into(link);
     struct message *message = &flow->messages[packet->words[0]];
-    if (packet->kind != LENT || packet->words[0] % 3 == 0)
+    CHECK_EQUAL(is_next, packet->ticket == flow->packets_received);
+    if (packet->kind == FINISHED || (packet->kind == COPIED && !is_next) || packet->words[0] % 3 == 0)
         return NULL;
     CHECK((int)packet->words[0] >= flow->receiving && (int64_t)packet->words[1] + bytes <= message->bytes);
     return target_of(message) + packet->words[1];
