@@ -1,4 +1,4 @@
-/* What the files of the link share: link.c, sender.c, receiver.c, paths.c and striping.c. */
+/* What the files of the link share: link.c, sender.c, kept.c, receiver.c, paths.c and striping.c. */
 #pragma once
 #include "base/clock.h"
 #include "net/checksum.h"
@@ -31,6 +31,13 @@ int frame_capacity_for(int64_t bytes);
 struct frame *frame_allocate(int64_t bytes);
 void frame_free(struct frame *frame);
 
+enum { LOAN_FLAGS = FRAME_IS_LENT | FRAME_IS_STEADY };
+
+static inline bool frame_is_lent(const struct frame *frame)
+{
+    return frame->header.flags & FRAME_IS_LENT;
+}
+
 static inline uint32_t frame_header_checksum(const struct frame_header *header)
 {
     return checksum(&header->payload_crc, sizeof *header - sizeof header->header_crc);
@@ -62,10 +69,17 @@ static inline bool link_is_losing(const struct link *link)
 void sender_flush(struct link *link);
 /* Sends a frame that has no number, if the path has room. */
 bool sender_signal(struct path *path, enum frame_kind kind);
-void sender_take_acknowledgement(struct path *path, const struct frame_header *header, int64_t now);
-/* Queues again all that was in flight on the path. */
-void sender_abandon_path(struct path *path);
 void sender_clear(struct link *link);
+
+/* kept.c */
+/* Counts a frame's memory in, or with a sign of -1, out. */
+void kept_count(struct link *link, const struct frame *frame, int64_t sign);
+/* Tells the rails that the frame's payload has moved to `copy`, or if that is NULL, is gone. */
+void kept_recall(struct link *link, const struct frame *frame, const void *copy);
+void kept_take_acknowledgement(struct path *path, const struct frame_header *header, int64_t now);
+/* Queues again all that was in flight on the path. */
+void kept_abandon_path(struct path *path);
+void kept_release_all(struct link *link);
 
 /* receiver.c */
 void receiver_describe(const struct link *link, struct frame_header *header);

@@ -77,7 +77,7 @@ static void forget_traffic(struct path *path)
     path->posted = path->probes = 0;
     rank_paths(path->link);
     receiver_abandon_path(path);
-    sender_abandon_path(path);
+    kept_abandon_path(path);
 }
 
 /* A path that is down may be answering the other end's dialling. */

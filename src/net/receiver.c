@@ -82,7 +82,7 @@ static bool take_header(struct path *path, const struct frame_header *header)
 {
     struct link *link = path->link;
     path->heard_at = link->host->clock();
-    sender_take_acknowledgement(path, header, path->heard_at);
+    kept_take_acknowledgement(path, header, path->heard_at);
     if (unlikely(header->kind == FRAME_PROBE))
         owe_nack(path);
     else if (unlikely(header->kind == FRAME_GOODBYE))

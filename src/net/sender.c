@@ -1,4 +1,4 @@
-/* Making frames, keeping them, and sending again those that the other end reports missing. */
+/* Making frames, and putting them on paths. */
 #include "net/link_parts.h"
 
 /* Packets closer together than this, with no round of progress between them, are a burst. */
@@ -10,11 +10,7 @@
 enum {
     /* A link may keep this fraction of the budget that is left, so absent peers cannot use it all. */
     SHARES = 8,
-    TRIES_ON_A_PATH = 8,
-    TRIES_IN_ALL = 32,
-    LOAN_FLAGS = FRAME_IS_LENT | FRAME_IS_STEADY,
     BURSTS_TO_TRUST = 3,
-    FRAMES_TO_TRUST = 256,
 };
 
 static struct frame *oldest(const struct link *link)
@@ -30,19 +26,6 @@ static int64_t window_used(const struct link *link)
 static int64_t share(const struct link *link)
 {
     return (link->host->resend_budget - link->host->kept_bytes) / SHARES;
-}
-
-static bool is_lent(const struct frame *frame)
-{
-    return frame->header.flags & FRAME_IS_LENT;
-}
-
-static void count_memory(struct link *link, const struct frame *frame, int64_t sign)
-{
-    link->kept_bytes += sign * frame->capacity;
-    link->host->kept_bytes += sign * frame->capacity;
-    if (is_lent(frame))
-        link->lent_bytes += sign * frame->header.bytes;
 }
 
 static bool put_on_path(struct path *path, struct frame_header *header, const void *payload)
@@ -127,7 +110,7 @@ static void enqueue(struct link *link, struct frame *frame)
     list_append(&link->unacknowledged, &frame->in_order);
     list_append(&link->queue, &frame->in_queue);
     /* The packets around a loan are no burst, and each would set a timer. */
-    link->burst_bytes += is_lent(frame) ? 0 : frame->header.bytes;
+    link->burst_bytes += frame_is_lent(frame) ? 0 : frame->header.bytes;
 }
 
 static void seal_batch(struct link *link)
@@ -198,7 +181,7 @@ static bool open_batch(struct link *link, int64_t bytes, bool follows_another)
         return false;
     }
     batch->header.kind = FRAME_BATCH;
-    count_memory(link, batch, 1);
+    kept_count(link, batch, 1);
     link->batch = batch;
     link->batch_next = batch->space;
     link->batch_end = batch->space + size;
@@ -212,15 +195,8 @@ static void enqueue_single(struct link *link, struct frame *frame, const struct 
     frame->header.kind = FRAME_SINGLE;
     frame->header.packet = *packet;
     frame->header.bytes = bytes;
-    count_memory(link, frame, 1);
+    kept_count(link, frame, 1);
     enqueue(link, frame);
-}
-
-static void recall(struct link *link, const struct frame *frame, const void *copy)
-{
-    for (int i = 0; i < link->path_count; i++)
-        if (link->paths[i]->posted > 0)
-            link->paths[i]->rail->recall(link->paths[i], frame->header.sequence, copy);
 }
 
 static int64_t send_single(struct link *link, const struct packet *packet, struct cursor *data, int64_t bytes,
@@ -242,7 +218,7 @@ static int64_t send_single(struct link *link, const struct packet *packet, struc
     }
     cursor_pack(data, frame->space, bytes);
     if (copies_later)
-        recall(link, frame, frame->space);
+        kept_recall(link, frame, frame->space);
     else
         pump(link, now);
     return bytes;
@@ -305,130 +281,9 @@ int64_t link_lend(struct link *link, const struct packet *packet, struct cursor 
     return frame ? bytes : -1;
 }
 
-static void replace_with_copy(struct link *link, struct frame *frame)
-{
-    struct frame *copy = frame_allocate(frame->header.bytes);
-    int capacity = copy->capacity;
-    *copy = *frame;
-    copy->capacity = capacity;
-    copy->payload = memcpy(copy->space, frame->payload, frame->header.bytes);
-    copy->header.flags &= ~LOAN_FLAGS;
-    list_append(&frame->in_order, &copy->in_order);
-    list_unlink(&frame->in_order);
-    if (!frame->is_in_flight) {
-        list_append(&frame->in_queue, &copy->in_queue);
-        list_unlink(&frame->in_queue);
-    }
-    recall(link, frame, copy->payload);
-    count_memory(link, frame, -1);
-    count_memory(link, copy, 1);
-    frame_free(frame);
-}
-
-void link_take_back(struct link *link, const void *memory, int64_t bytes)
-{
-    list_for_each (frame, &link->unacknowledged, struct frame, in_order)
-        if (is_lent(frame) && (uintptr_t)frame->payload - (uintptr_t)memory < (uintptr_t)bytes)
-            replace_with_copy(link, frame);
-}
-
-static void release(struct link *link, struct frame *frame)
-{
-    if (frame->is_in_flight)
-        frame->path->frames_in_flight--;
-    else
-        list_unlink(&frame->in_queue);
-    list_unlink(&frame->in_order);
-    recall(link, frame, NULL);
-    count_memory(link, frame, -1);
-    frame_free(frame);
-}
-
-static void retire(struct link *link, struct frame *frame, int64_t now)
-{
-    if (frame->is_in_flight) {
-        /* Any other acknowledgement may have waited for a ride, or be for an earlier try. */
-        if (frame->tries == 1 && (frame->header.flags & FRAME_WANTS_ACK))
-            path_note_round_trip(frame->path, now - frame->sent_at);
-        frame->path->acknowledged_at = now;
-        striping_note_arrived(frame->path, frame->header.bytes, now);
-    }
-    release(link, frame);
-}
-
-/* Puts the frames that were sent on the path up to a stamp, and have a number below `limit`, at the head of the
- * queue. Returns the one that has been tried most, or NULL. */
-static struct frame *requeue(struct path *path, uint32_t stamp, uint64_t limit)
-{
-    struct link *link = path->link;
-    struct list *head = link->queue.next;
-    struct frame *worst = NULL;
-    list_for_each (frame, &link->unacknowledged, struct frame, in_order) {
-        if (frame->header.sequence >= limit)
-            break;
-        if (!frame->is_in_flight || frame->path != path || stamp_is_after(frame->header.stamp, stamp))
-            continue;
-        frame->is_in_flight = false;
-        path->frames_in_flight--;
-        striping_note_lost(path, frame->header.bytes);
-        list_append(head, &frame->in_queue);
-        worst = worst && worst->tries >= frame->tries ? worst : frame;
-    }
-    link_mark_due(link);
-    return worst;
-}
-
-static void give_up_if_hopeless(struct link *link, const struct frame *frame)
-{
-    if (frame && link->state == LINK_OPEN && frame->tries >= TRIES_IN_ALL &&
-        link->host->clock() - frame->first_sent_at > link->host->peer_timeout)
-        link_fail(link, "%d tries to send to it all arrived damaged or not at all, the last at %s", frame->tries,
-                  frame->path->address);
-}
-
-void sender_abandon_path(struct path *path)
-{
-    give_up_if_hopeless(path->link, requeue(path, path->stamp, UINT64_MAX));
-}
-
-static void take_nack(struct path *path, const struct frame_header *header, int64_t now)
-{
-    uint64_t limit = header->flags & FRAME_MASK_IS_ALL ? UINT64_MAX : header->acknowledged + MASK_BITS;
-    if (path->probes == 1 && header->echo == path->stamp)
-        path_note_round_trip(path, now - path->probed_at);
-    path->probes = 0;
-    struct frame *worst = requeue(path, header->echo, limit);
-    if (!worst)
-        return;
-    path->acknowledged_at = now;
-    path->link->wary_until = path->link->next_sequence + FRAMES_TO_TRUST;
-    bool is_at_cap = worst->tries % TRIES_ON_A_PATH == 0;
-    give_up_if_hopeless(path->link, worst);
-    if (is_at_cap)
-        path_on_down(path, "it loses or damages too much", false);
-}
-
-void sender_take_acknowledgement(struct path *path, const struct frame_header *header, int64_t now)
-{
-    struct link *link = path->link;
-    list_for_each (frame, &link->unacknowledged, struct frame, in_order) {
-        uint64_t ahead = frame->header.sequence - header->acknowledged;
-        bool is_delivered = frame->header.sequence < header->acknowledged;
-        if (!is_delivered && (ahead >= MASK_BITS || header->mask >> ahead == 0))
-            break;
-        if (is_delivered || header->mask >> ahead & 1)
-            retire(link, frame, now);
-    }
-    if (!list_is_empty(&link->queue))
-        link_mark_due(link);
-    if (unlikely(header->kind == FRAME_NACK))
-        take_nack(path, header, now);
-}
-
 void sender_clear(struct link *link)
 {
     if (link->batch)
         seal_batch(link);
-    list_for_each (frame, &link->unacknowledged, struct frame, in_order)
-        release(link, frame);
+    kept_release_all(link);
 }

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static int report_nothing(struct request *request, MPI_Status *status)
+int request_report_nothing(struct request *request, MPI_Status *status)
 {
     (void)request;
     status_set(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
@@ -17,16 +17,17 @@ static int do_nothing(struct request *request)
     return MPI_SUCCESS;
 }
 
-static const struct request_class done_class = {.report = report_nothing, .release = do_nothing, .cancel = do_nothing};
+static const struct request_class done_class = {
+    .report = request_report_nothing, .release = do_nothing, .cancel = do_nothing};
 
-static int free_request(struct request *request)
+int request_free_block(struct request *request)
 {
     request_clear(request);
     free(request);
     return MPI_SUCCESS;
 }
 
-const struct request_class plain_request_class = {.report = report_nothing, .release = free_request};
+const struct request_class plain_request_class = {.report = request_report_nothing, .release = request_free_block};
 
 struct request request_done = {.class = &done_class, .state = REQUEST_COMPLETE};
 

@@ -68,3 +68,5 @@ static inline void request_listen(struct request *request, struct listener *list
 
 /* For a request with an empty status, at the start of a block from malloc. */
 INTERNAL const struct request_class plain_request_class;
+int request_report_nothing(struct request *request, MPI_Status *status);
+int request_free_block(struct request *request);

@@ -110,18 +110,8 @@ int ferry_ibsend(const void *buf, int64_t count, struct type *datatype, int dest
     return error;
 }
 
-static int report_flush(struct request *request, MPI_Status *status)
-{
-    return plain_request_class.report(request, status);
-}
-
-static int release_flush(struct request *request)
-{
-    return plain_request_class.release(request);
-}
-
 static const struct request_class flush_class = {
-    .report = report_flush, .release = release_flush, .purpose = "its buffered sends to be received"};
+    .report = request_report_nothing, .release = request_free_block, .purpose = "its buffered sends to be received"};
 
 static int start_flush(struct send_buffer *buffer, struct request **request)
 {

@@ -12,8 +12,9 @@
 #include "shm/inbox.h"
 
 enum { SWEEP_PERIOD = 4096, RECORDS_PER_ROUND = 256, MOST_TURNS_UNREAD = 16 };
-/* So that a rank that also sends turns to its pushes in time. */
+/* So that a rank that also sends turns to its pushes in time. One that does not takes more bytes and records. */
 #define BYTES_PER_ROUND (32 * KIB)
+#define BYTES_PER_ROUND_UNHURRIED (4 * BYTES_PER_ROUND)
 
 packet_handler *packet_handlers[PACKET_KIND_COUNT];
 bool progress_has_satisfied;
@@ -69,7 +70,7 @@ static bool leaves_for_later(struct peer *peer, const struct slot *slot)
 static NOINLINE bool drain(struct channel *channel, const struct slot *slot)
 {
     struct peer *peer = container_of(channel, struct peer, channel);
-    int64_t allowance = list_is_empty(&busy_peers) ? 4 * BYTES_PER_ROUND : BYTES_PER_ROUND;
+    int64_t allowance = list_is_empty(&busy_peers) ? BYTES_PER_ROUND_UNHURRIED : BYTES_PER_ROUND;
     uint64_t count = 0;
     do {
         const void *payload = channel_payload(channel, slot);

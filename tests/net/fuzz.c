@@ -32,9 +32,9 @@ static void deliver(struct link *link, const struct packet *packet, const void *
     delivered++;
 }
 
-static void *place_nowhere(struct link *link, const struct packet *packet, int64_t bytes)
+static void *place_nowhere(struct link *link, const struct packet *packet, int64_t bytes, bool is_next)
 {
-    (void)link, (void)packet, (void)bytes;
+    (void)is_next, (void)link, (void)packet, (void)bytes;
     return NULL;
 }
 

@@ -57,7 +57,8 @@ static bool await(pid_t pid, int64_t deadline, int *status)
         if (left <= 0)
             return false;
         siginfo_t received;
-        int signal = sigtimedwait(&caught, &received, &(struct timespec){left / SECOND, left % SECOND});
+        struct timespec span = clock_timespec(left);
+        int signal = sigtimedwait(&caught, &received, &span);
         /* The launcher has what a terminal sends already, and would take a second Ctrl-C as an order to hurry. */
         if (signal > 0 && signal != SIGCHLD && received.si_code != SI_KERNEL)
             kill(job_launcher, signal);
