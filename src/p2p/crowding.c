@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/settings.h"
-#include "boot/job.h"
+#include "p2p/wait.h"
 #include "shm/inbox.h"
 
 #include <sched.h>
@@ -17,6 +17,14 @@ enum { AVOIDANCE_PER_LONG_YIELD = 32 };
 
 _Atomic int crowding_spin_limit;
 int64_t crowding_avoid_yields_until;
+
+static int own_place; /* among the CPUs that the ranks share */
+
+void crowding_init(int rank_on_host, int ranks_on_host)
+{
+    segment.is_crowded = ranks_on_host > waiting.cpu_count;
+    own_place = (int)((int64_t)rank_on_host * waiting.cpu_count / ranks_on_host);
+}
 
 /* Of two ranks on one CPU, only one may leave. */
 static bool shares_cpu_with_senior(int cpu)
@@ -62,8 +70,11 @@ static void return_to_own_cpu(int64_t now)
         return;
     pause = now - next_move < 4 * pause ? min64(2 * pause, SECOND) : MILLISECOND;
     next_move = now + pause;
+    /* A rank that is bound cannot tell who shares its CPUs, and one under a quota has more than the job can fill. */
+    if (CPU_COUNT(&allowed) != waiting.cpu_count)
+        return;
     own_cpu = -1;
-    for (int64_t place = (int64_t)job.local_rank * CPU_COUNT(&allowed) / segment.area_count; place >= 0;)
+    for (int place = own_place; place >= 0;)
         place -= CPU_ISSET(++own_cpu, &allowed) != 0;
     CPU_ZERO(&own);
     CPU_SET(own_cpu, &own);

@@ -4,6 +4,9 @@
 #include "base/compiler.h"
 #include "base/ordering.h"
 
+/* These count all the job's ranks on this machine, whether they share a segment or not. */
+void crowding_init(int rank_on_host, int ranks_on_host);
+
 /* How many idle rounds to poll before the first yield. */
 INTERNAL _Atomic int crowding_spin_limit;
 

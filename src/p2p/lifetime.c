@@ -6,6 +6,7 @@
 #include "boot/job.h"
 #include "net/net.h"
 #include "p2p/credit.h"
+#include "p2p/crowding.h"
 #include "p2p/guests.h"
 #include "p2p/helper.h"
 #include "p2p/outbox.h"
@@ -31,13 +32,13 @@ bool p2p_open(void)
         return false;
     if (job.rank == 0)
         settings_warn_of_unknown();
-    int ranks_on_host = job.local_size;
+    int rank_on_host = job.local_rank, ranks_on_host = job.local_size;
     if (!join_others())
         return false;
     cross_memory_allow(job.launcher_pid);
     credit_init();
     waiting.cpu_count = cpus_for_job(job.launcher_pid);
-    segment.is_crowded = ranks_on_host > waiting.cpu_count;
+    crowding_init(rank_on_host, ranks_on_host);
     return true;
 }
 
