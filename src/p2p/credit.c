@@ -4,6 +4,8 @@
 #include "boot/job.h"
 #include "p2p/outbox.h"
 
+#define SMALLEST_WINDOW (16 * KIB)
+
 int64_t credit_window;
 
 struct budget budget = {.refused = LIST_INIT(budget.refused)};
@@ -24,9 +26,17 @@ static void on_refuse(struct peer *peer, const struct packet *packet, const void
 void credit_init(void)
 {
     /* All the windows together add a quarter to the budget, unless there are very many. */
-    credit_window = clamp64(settings.unexpected_budget / 4 / job.size, 16 * KIB, 8 * MIB);
+    credit_window = clamp64(settings.unexpected_budget / 4 / job.size, SMALLEST_WINDOW, 8 * MIB);
     packet_handlers[PACKET_GRANT] = on_grant;
     packet_handlers[PACKET_REFUSE] = on_refuse;
+}
+
+/* Another job has a window of its own, and a sender with a smaller one would run out before any grant is due. So each
+ * end counts on the least that the other can have, and owes it the rest. */
+void credit_open_account(struct peer *peer)
+{
+    peer->credit = peer->process < job.size ? credit_window : SMALLEST_WINDOW;
+    peer->owed_credit = credit_window - peer->credit;
 }
 
 static void grant(struct peer *peer)

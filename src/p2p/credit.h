@@ -12,6 +12,7 @@ enum { MESSAGE_OVERHEAD = 160 };
 INTERNAL int64_t credit_window;
 
 void credit_init(void);
+void credit_open_account(struct peer *peer);
 void credit_settle(struct peer *peer);
 
 static inline void credit_note_arrival(struct peer *peer, int64_t bytes)

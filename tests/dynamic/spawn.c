@@ -145,6 +145,31 @@ static void be_hasty(MPI_Comm parent)
     MPI_Send(data, 8, MPI_BYTE, 0, 1, parent);
 }
 
+/* Each way goes more than any window of credit, and the child's window is the smallest that there is. */
+static void flood(MPI_Comm inter, bool is_child)
+{
+    static int message[8192];
+    for (int i = 0; rank == 0 && i < 600; i++) {
+        bool sends = (i < 300) == is_child;
+        message[0] = sends ? i : -1;
+        if (sends)
+            MPI_Send(message, LENGTH(message), MPI_INT, 0, 0, inter);
+        else
+            MPI_Recv(message, LENGTH(message), MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(message[0], i);
+    }
+}
+
+static void jobs_with_different_budgets_talk(void)
+{
+    MPI_Comm child;
+    MPI_Info info = info_of("env", "FERRY_UNEXPECTED_BUDGET=65536");
+    MPI_Comm_spawn(self, (char *[]){"flood", NULL}, 1, info, 0, WORLD, &child, MPI_ERRCODES_IGNORE);
+    flood(child, false);
+    MPI_Comm_disconnect(&child);
+    MPI_Info_free(&info);
+}
+
 static void failures_are_named(void)
 {
     MPI_Comm children;
@@ -188,6 +213,8 @@ static void play(const char *role, MPI_Comm parent, char **arguments)
         bridge_and_talk(WORLD, parent, 0);
     if (strcmp(role, "spawner") == 0)
         parents_and_children_talk();
+    if (strcmp(role, "flood") == 0)
+        flood(parent, true);
     if (strcmp(role, "describe") == 0)
         describe(parent, arguments);
     MPI_Comm_disconnect(&parent);
@@ -212,6 +239,7 @@ int main(int argc, char **argv)
         children_spawn_too();
         several_commands();
         last_words_arrive();
+        jobs_with_different_budgets_talk();
         failures_are_named();
     }
     return MPI_Finalize();
