@@ -32,8 +32,9 @@ int sched_getcpu(void)
 
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 {
-    CHECK_EQUAL(size, sizeof *set);
-    *set = pid == 0 && mask_changes > 0 ? mask : first_mask(pid != 0);
+    cpu_set_t answer = pid == 0 && mask_changes > 0 ? mask : first_mask(pid != 0);
+    memset(set, 0, size);
+    memcpy(set, &answer, size < sizeof answer ? size : sizeof answer);
     return 0;
 }
 
