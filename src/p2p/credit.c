@@ -4,8 +4,6 @@
 #include "boot/job.h"
 #include "p2p/outbox.h"
 
-#define SMALLEST_WINDOW (16 * KIB)
-
 int64_t credit_window;
 
 struct budget budget = {.refused = LIST_INIT(budget.refused)};
@@ -14,7 +12,7 @@ static void on_grant(struct peer *peer, const struct packet *packet, const void 
 {
     (void)payload, (void)bytes;
     peer->credit += (int64_t)packet->words[0];
-    peer->is_refusing = false;
+    peer->is_refusing = peer->has_asked_for_credit = false;
 }
 
 static void on_refuse(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
@@ -23,20 +21,26 @@ static void on_refuse(struct peer *peer, const struct packet *packet, const void
     peer->is_refusing = true;
 }
 
+static void on_ask(struct peer *peer, const struct packet *packet, const void *payload, int64_t bytes)
+{
+    (void)packet, (void)payload, (void)bytes;
+    credit_settle(peer);
+}
+
+void credit_ask(struct peer *peer)
+{
+    if (!peer->has_asked_for_credit)
+        outbox_send_control(peer, (struct packet){.kind = PACKET_ASK}, NULL, 0);
+    peer->has_asked_for_credit = true;
+}
+
 void credit_init(void)
 {
     /* All the windows together add a quarter to the budget, unless there are very many. */
-    credit_window = clamp64(settings.unexpected_budget / 4 / job.size, SMALLEST_WINDOW, 8 * MIB);
+    credit_window = clamp64(settings.unexpected_budget / 4 / job.size, 16 * KIB, 8 * MIB);
+    packet_handlers[PACKET_ASK] = on_ask;
     packet_handlers[PACKET_GRANT] = on_grant;
     packet_handlers[PACKET_REFUSE] = on_refuse;
-}
-
-/* Another job has a window of its own, and a sender with a smaller one would run out before any grant is due. So each
- * end counts on the least that the other can have, and owes it the rest. */
-void credit_open_account(struct peer *peer)
-{
-    peer->credit = peer->process < job.size ? credit_window : SMALLEST_WINDOW;
-    peer->owed_credit = credit_window - peer->credit;
 }
 
 static void grant(struct peer *peer)

@@ -12,8 +12,11 @@ enum { MESSAGE_OVERHEAD = 160 };
 INTERNAL int64_t credit_window;
 
 void credit_init(void);
-void credit_open_account(struct peer *peer);
 void credit_settle(struct peer *peer);
+
+/* For a sender that has run out. A receiver with another budget, or of another job, may have a window so much larger
+ * that no grant would ever fall due. */
+void credit_ask(struct peer *peer);
 
 static inline void credit_note_arrival(struct peer *peer, int64_t bytes)
 {

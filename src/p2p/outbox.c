@@ -112,8 +112,10 @@ static bool transmit_first(struct peer *peer, struct transfer *send)
 {
     outbox_note_exchange(peer);
     bool is_eager = goes_eagerly(peer, send);
-    if (is_eager && peer->credit <= 0)
+    if (is_eager && peer->credit <= 0) {
+        credit_ask(peer);
         return false;
+    }
     if (!send->ticket && (!is_eager || send->is_synchronous))
         transfer_take_ticket(send);
     if (!is_eager) {

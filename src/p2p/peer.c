@@ -19,7 +19,7 @@ struct peer *peer_create(int process)
         make_room_for(process);
     struct peer *peer = peers.by_process[process] = must_allocate(sizeof *peer);
     peer->process = process;
-    credit_open_account(peer);
+    peer->credit = credit_window;
     list_init(&peer->backlog);
     list_init(&peer->controls);
     list_init(&peer->pushes);

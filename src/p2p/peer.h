@@ -17,7 +17,7 @@ struct peer {
     struct list pushes;   /* accepted sends with data left to go */
     struct list in_busy;  /* linked while any of the three lists has an entry */
     int64_t blocked_since, spilled_bytes;
-    bool is_refusing;
+    bool is_refusing, has_asked_for_credit;
     bool has_swapped; /* a piece of a push, which counts as its turn */
     struct traffic sent;
 

@@ -26,6 +26,7 @@ enum packet_kind {
     PACKET_FINISHED,   /* the sender's ticket */
     PACKET_CANCEL,     /* envelope; the sender's ticket */
     PACKET_CANCELLED,  /* the sender's ticket */
+    PACKET_ASK,        /* for credit */
     PACKET_GRANT,      /* words: bytes of credit */
     PACKET_REFUSE,     /* no credit is coming for now */
     PACKET_REVOKE,     /* words: the context */
