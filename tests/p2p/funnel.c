@@ -10,13 +10,14 @@ static void gather_once(int root, const int sizes[], int cut, int round)
     MPI_Request requests[MOST_RANKS];
     MPI_Status statuses[MOST_RANKS];
     unsigned char *in[MOST_RANKS];
-    for (int from = 0; from < ranks; from++) {
+    const int count = ranks;
+    for (int from = 0; from < count; from++) {
         in[from] = calloc(sizes[from] + 1, 1);
         MPI_Irecv(in[from], sizes[from] - cut, MPI_BYTE, from == root ? MPI_PROC_NULL : from, round, WORLD,
                   &requests[from]);
     }
-    CHECK_EQUAL(MPI_Waitall(ranks, requests, statuses), cut ? MPI_ERR_IN_STATUS : MPI_SUCCESS);
-    for (int from = 0; from < ranks; from++) {
+    CHECK_EQUAL(MPI_Waitall(count, requests, statuses), cut ? MPI_ERR_IN_STATUS : MPI_SUCCESS);
+    for (int from = 0; from < count; from++) {
         CHECK(from == root || has_pattern(in[from], sizes[from] - cut, from + round));
         CHECK_EQUAL(in[from][sizes[from] - cut], 0);
         free(in[from]);
