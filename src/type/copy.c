@@ -1,5 +1,7 @@
 #include "type/copy.h"
 
+#include "type/pacing.h"
+
 #include <string.h>
 
 typedef char chunk __attribute__((vector_size(32), aligned(1), may_alias));
@@ -8,6 +10,8 @@ enum {
     CHUNK = sizeof(chunk),
     PAGES_AT_ONCE = 4,
     LINES_AHEAD = 16,
+    STORES_PER_PACED_BLOCK = 3,
+    PACED_BLOCKS_AHEAD = 4,
     SHORTEST_LONG_BLOCK = 256,
     PASSED_AT_ONCE = 512,
     LARGEST_CACHED = 256 << 10,
@@ -111,6 +115,34 @@ ALWAYS_INLINE void long_blocks_loop(enum direction direction, uintptr_t memory, 
         }
         __builtin_prefetch((char *)(memory + ahead + last));
         move(direction, memory + last, packed + last, CACHE_LINE, TWICE, CHUNK);
+    }
+}
+
+ALWAYS_INLINE void paced_loop(uintptr_t memory, char *packed, int64_t size, struct axis blocks, enum manner manner,
+                              int width)
+{
+    volatile int64_t idle[STORES_PER_PACED_BLOCK];
+    _Pragma("GCC unroll 1") for (; blocks.count > 0; blocks.count--, memory += blocks.stride, packed += blocks.pitch)
+    {
+        __builtin_prefetch(packed + LINES_AHEAD * CACHE_LINE);
+        __builtin_prefetch((char *)(memory + PACED_BLOCKS_AHEAD * blocks.stride));
+        for (int store = manner == ONCE ? 1 : 2; store < STORES_PER_PACED_BLOCK; store++)
+            idle[store] = blocks.count;
+        move(SCATTER, memory, packed, size, manner, width);
+    }
+    (void)idle;
+}
+
+static void paced_strided(uintptr_t memory, char *packed, int64_t size, const struct axis *blocks,
+                          const struct axis *rows)
+{
+#define PACED(...) paced_loop(memory + row * rows->stride, packed + row * rows->pitch, size, *blocks, __VA_ARGS__)
+    if (size > LARGEST_PACED_BLOCK) {
+        copy_kernels[SCATTER].strided(memory, packed, size, blocks, rows);
+        return;
+    }
+    for (int64_t row = 0; row < rows->count; row++) {
+        BY_SIZE(size, PACED);
     }
 }
 
@@ -226,6 +258,7 @@ ALWAYS_INLINE void through(char *to, char *via, const char *from, int64_t bytes)
     static const struct copy_kernels set[] = {                                                    \
         [GATHER] = {set##_gather_strided, set##_gather_indexed, set##_gather_ragged},             \
         [SCATTER] = {set##_scatter_strided, set##_scatter_indexed, set##_scatter_ragged},         \
+        [SCATTER_PACED] = {paced_strided, set##_scatter_indexed, set##_scatter_ragged},           \
         [WARM] = {warm_strided, warm_indexed, warm_ragged}}
 
 KERNELS(warm, WARM, )

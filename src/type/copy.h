@@ -2,8 +2,8 @@
 #pragma once
 #include "base/memory.h"
 
-/* The last only prefetches the user's memory. */
-enum direction { GATHER, SCATTER, WARM };
+/* type/pacing.h explains SCATTER_PACED. WARM only prefetches the user's memory. */
+enum direction { GATHER, SCATTER, SCATTER_PACED, WARM };
 
 /* Some things that lie `stride` apart in memory, and `pitch` apart in the packed form. */
 struct axis {

@@ -254,6 +254,13 @@ static int bytes_per_line(const struct type *type)
     return (int)clamp64(per_run, (int64_t)((__int128)type->size * CACHE_LINE / span), CACHE_LINE);
 }
 
+static bool crowds_cache(const struct plan_step *step)
+{
+    while (step->body && step->body->kind == BODY_STEPS && step->body->count == 1)
+        step = step->body->steps;
+    return !step->body && step->size <= LARGEST_PACED_BLOCK && step->stride % CROWDED_STRIDE == 0;
+}
+
 /* Apart from plan_compile, so that its frame is not part of the recursion. */
 static NOINLINE bool compile_over_children(struct type *type)
 {
@@ -264,6 +271,7 @@ static NOINLINE bool compile_over_children(struct type *type)
                                               : (struct plan_step){.count = 1, .size = type->size};
         plan->stream = repeat(&draft, plan->element, INT64_MAX / type->size, type->extent);
         plan->bytes_per_line = draft.failed ? 0 : bytes_per_line(type);
+        plan->may_pace = !draft.failed && crowds_cache(&plan->stream);
     }
     free(draft.steps);
     type->is_contiguous = type->size == 0 || is_run(&plan->element);

@@ -1,6 +1,7 @@
 /* A plan says where a committed type's bytes lie, in packing order. It knows nothing of what they mean. */
 #pragma once
 #include "base/compiler.h"
+#include "type/pacing.h"
 
 struct type;
 
@@ -38,6 +39,8 @@ struct type_plan {
     struct plan_body *owned;  /* other bodies belong to the types that this one is made of */
     int bytes_per_line;       /* about how much is packed for each cache line that is touched */
     bool is_compiled;
+    bool may_pace;
+    struct pacing pacing;
 };
 
 /* Whether copying takes its time in the user's buffer, and little in the packed form. */

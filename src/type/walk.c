@@ -181,12 +181,28 @@ void type_gather(struct type *type, const char *base, int64_t position, void *pa
     walk_type(GATHER, type, (uintptr_t)base, position, packed, bytes);
 }
 
+struct scatter {
+    const struct type *type;
+    char *base, *packed;
+    int64_t position;
+};
+
+static void scatter_stretch(void *context, bool is_paced, int64_t offset, int64_t bytes)
+{
+    const struct scatter *scatter = context;
+    walk_type(is_paced ? SCATTER_PACED : SCATTER, scatter->type, (uintptr_t)scatter->base, scatter->position + offset,
+              scatter->packed + offset, bytes);
+}
+
 void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes)
 {
     bool is_short = bytes <= PREFETCHED_WHOLE && !plan_is_sparse(&type->plan);
     for (int64_t at = 0; at < (is_short ? bytes : min64(bytes, PREFETCHED_BYTES)); at += CACHE_LINE)
         __builtin_prefetch((const char *)packed + at);
-    walk_type(SCATTER, type, (uintptr_t)base, position, (char *)packed, bytes);
+    if (unlikely(type->plan.may_pace) && bytes >= FEWEST_PACED_BYTES)
+        pacing_run(&type->plan.pacing, scatter_stretch, &(struct scatter){type, base, (char *)packed, position}, bytes);
+    else
+        walk_type(SCATTER, type, (uintptr_t)base, position, (char *)packed, bytes);
 }
 
 void type_warm(struct type *type, char *base, int64_t position, int64_t bytes)

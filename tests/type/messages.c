@@ -122,4 +122,30 @@ static void transposition(void)
     MPI_Type_free(&column);
 }
 
-TEST_MAIN(random_messages, from_bottom, transposition)
+/* Enough rounds for both loops of type/pacing.h to have each half of a piece. */
+static void strides_of_powers_of_two(void)
+{
+    enum { PLANES = 3, BLOCKS = 400, STRIDE = 512, PLANE = (BLOCKS + 1) * STRIDE, ROUNDS = 70 };
+    static char memory[PLANES * PLANE], packed[PLANES * BLOCKS * 32];
+    for (int size = 1; size <= 32; size++) {
+        MPI_Datatype line, face;
+        MPI_Type_vector(BLOCKS, size, STRIDE, MPI_CHAR, &line);
+        MPI_Type_create_hvector(PLANES, 1, PLANE, line, &face);
+        MPI_Type_commit(&face);
+        memset(memory, 0, sizeof memory);
+        for (int round = 0; round < ROUNDS; round++) {
+            int bytes = PLANES * BLOCKS * size;
+            for (int i = 0; i < bytes; i++)
+                packed[i] = (char)((i + round) % 113 + 1);
+            MPI_Sendrecv(packed, bytes, MPI_CHAR, !rank, 0, memory, 1, face, !rank, 0, WORLD, MPI_STATUS_IGNORE);
+            for (ptrdiff_t block = 0; block < (ptrdiff_t)PLANES * BLOCKS; block++) {
+                const char *place = memory + block / BLOCKS * PLANE + block % BLOCKS * STRIDE;
+                CHECK(memcmp(place, packed + block * size, size) == 0 && place[size] == 0 && place[STRIDE - 1] == 0);
+            }
+        }
+        MPI_Type_free(&line);
+        MPI_Type_free(&face);
+    }
+}
+
+TEST_MAIN(random_messages, from_bottom, transposition, strides_of_powers_of_two)
