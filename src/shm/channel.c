@@ -226,6 +226,13 @@ void channel_return_credits(struct channel *channel)
         doorbell_wake(channel->area);
 }
 
+static void expect_like_record(struct channel *channel, uint32_t slots)
+{
+    channel->reader.expected_at = channel->reader.next;
+    channel->reader.expected_lines = slots - 1;
+    channel->writer.is_payload_polled = true;
+}
+
 void channel_consume_large(struct channel *channel, const struct slot *slot)
 {
     if (slot->place == IN_SHUTTLE) {
@@ -239,10 +246,13 @@ void channel_consume_large(struct channel *channel, const struct slot *slot)
         channel->reader.next++;
         channel_return_credits(channel);
     } else {
-        uint32_t slots = ring_slots_needed(slot->bytes);
-        if (slot->bytes > SHORT_PAYLOAD)
-            shuttle_note_miss(channel, fragment_class_for(slot->bytes));
+        int64_t bytes = slot->bytes;
+        uint32_t slots = ring_slots_needed(bytes);
+        if (bytes > SHORT_PAYLOAD)
+            shuttle_note_miss(channel, fragment_class_for(bytes));
         wipe_lines(slot + 1, slots - 1);
         channel_consume_slots(channel, slots);
+        if (channel->writer.is_distant && bytes <= SHORT_PAYLOAD)
+            expect_like_record(channel, slots);
     }
 }

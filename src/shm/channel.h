@@ -102,7 +102,10 @@ ALWAYS_INLINE void channel_send_inline(struct channel *channel, struct packet_wo
 static inline const struct slot *channel_peek(const struct channel *channel)
 {
     const struct slot *slot = ring_peek(&channel->reader);
-    return slot ? slot : baton_peek(&channel->reader, &channel->writer);
+    if (slot)
+        return slot;
+    ring_poll_payload(&channel->reader);
+    return baton_peek(&channel->reader, &channel->writer);
 }
 
 /* Sends the packet with the first part of `bytes`, which is all of them up to SHORT_PAYLOAD. Returns the size of that

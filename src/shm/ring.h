@@ -41,13 +41,16 @@ struct ring_writer {
     uint64_t next;
     uint64_t limit; /* records may end here */
     uint32_t mask;
-    bool is_distant; /* the reader's core shares no cache with this one's */
+    bool is_distant;        /* the reader's core shares no cache with this one's */
+    bool is_payload_polled; /* the next record is likely an answer, after which the reader does ring_poll_payload */
 };
 
 struct ring_reader {
     struct ring *ring;
     uint64_t next, told;
     uint32_t mask;
+    uint32_t expected_lines; /* of payload after the slot, for a record at `expected_at` */
+    uint64_t expected_at;
 };
 
 static inline int64_t ring_largest_payload(uint32_t slots)
@@ -117,6 +120,8 @@ ALWAYS_INLINE void ring_publish(struct ring_writer *writer, struct slot *slot, u
      * a short record to come, but not for the next slot, which the reader is polling. */
     if (likely(slots == 1))
         prefetch_for_writing(&writer->ring->slots[(writer->next + WRITE_AHEAD) & writer->mask]);
+    else if (writer->is_payload_polled)
+        writer->is_payload_polled = false;
     else if (slots <= RECORDS_PER_RING + 1)
         ring_prefetch_records(writer, slots);
 }
@@ -133,4 +138,11 @@ static inline const struct slot *ring_peek(const struct ring_reader *reader)
 {
     struct slot *slot = &reader->ring->slots[reader->next & reader->mask];
     return load_acquire(&slot->mark) == mark_at(reader->next) ? slot : NULL;
+}
+
+/* A short payload's lines then cross together with the mark, and not after it. That pays between distant cores. */
+static inline void ring_poll_payload(const struct ring_reader *reader)
+{
+    for (uint32_t i = 1; unlikely(reader->expected_at == reader->next) && i <= reader->expected_lines; i++)
+        __builtin_prefetch(&reader->ring->slots[(reader->next & reader->mask) + i]);
 }
