@@ -98,6 +98,7 @@ struct device {
     int64_t largest_message, largest_injected;
     int tokens_per_path, tokens;
     int64_t read_patience;
+    int64_t bytes_read_at_once; /* from a path; at least one piece always is */
 
     /* Fills in the path's names, and returns false if the address is of no use. */
     bool (*add_path)(struct fabric_path *path);

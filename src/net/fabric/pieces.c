@@ -188,10 +188,19 @@ void pieces_abandon(struct fabric_path *path)
         list_remove(&path->in_busy);
 }
 
+static bool has_room_to_read(const struct fabric_path *path, const struct piece *next)
+{
+    int64_t bytes = next->arrival.header.bytes;
+    list_for_each (piece, &path->reading, struct piece, link)
+        bytes += piece->arrival.header.bytes;
+    return read_count < fabric_device->tokens && path->reading_count < READS_PER_PATH &&
+           (path->reading_count == 0 || bytes <= fabric_device->bytes_read_at_once);
+}
+
 static void start_reads(struct fabric_path *path)
 {
     list_for_each (piece, &path->waiting, struct piece, link) {
-        if (path->reading_count == READS_PER_PATH || read_count == fabric_device->tokens)
+        if (!has_room_to_read(path, piece))
             return;
         enum device_answer answer = piece->arrival.destination ? fabric_device->read(piece) : DEVICE_FAILED;
         if (answer == DEVICE_IS_BUSY) {

@@ -11,6 +11,9 @@
 /* Providers match messages in order, but may finish a short one before a long one, which must not look like a loss. */
 #define LONGEST_HOLD (20 * MILLISECOND)
 
+/* More would wait in a socket, whose pages then leave the cache before they are used again. */
+#define SOFTWARE_READ_WINDOW MIB
+
 enum { RECEIVES = 32, TOKENS_PER_PATH = 32 };
 
 struct receive {
@@ -185,6 +188,7 @@ static bool open_rail(struct card *own)
                              .tokens_per_path = TOKENS_PER_PATH,
                              .tokens = ENDPOINT_TOKENS,
                              .read_patience = 500 * MILLISECOND,
+                             .bytes_read_at_once = provider_is_software() ? SOFTWARE_READ_WINDOW : INT64_MAX,
                              .add_path = add_path,
                              .register_parcel = register_parcel,
                              .release_parcel = release_parcel,

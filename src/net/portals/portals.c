@@ -102,6 +102,7 @@ static bool open_rail(struct card *own)
                              .tokens_per_path = TOKENS_PER_PATH,
                              .tokens = TOKENS,
                              .read_patience = 100 * MILLISECOND,
+                             .bytes_read_at_once = INT64_MAX,
                              .add_path = add_path,
                              .register_parcel = puts_register,
                              .release_parcel = puts_release,
