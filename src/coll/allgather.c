@@ -1,4 +1,5 @@
 #include "coll/algorithms.h"
+#include "coll/occasion.h"
 #include "generated/coll.h"
 
 static void add_direct_allgather(struct schedule *schedule, struct data own, const struct blocks *all)
@@ -80,14 +81,15 @@ static void add_allgatherv(struct schedule *schedule, struct data own, const str
         add_doubling_allgatherv(schedule, own, all);
 }
 
-static int allgather(enum coll_kind kind, struct data own, const struct blocks *all, struct comm *comm,
-                     enum coll_form form, struct request **request)
+static int allgather(enum coll_kind kind, enum occasion occasion, struct data own, const struct blocks *all,
+                     struct comm *comm, enum coll_form form, struct request **request)
 {
     if (own.buffer == MPI_IN_PLACE)
         own = block_at(all, comm->rank);
     else if (!comm_is_inter(comm) && check_apart(own.buffer, block_at(all, comm->rank)))
         return MPI_ERR_BUFFER;
     struct schedule *schedule = schedule_create(comm, form, kind, NULL, 0);
+    schedule->tag |= (int)occasion << TAG_OP_SHIFT;
     if (!comm_is_inter(comm)) {
         (kind == COLL_ALLGATHER ? add_allgather : add_allgatherv)(schedule, own, all);
     } else if (kind == COLL_ALLGATHER) {
@@ -103,7 +105,13 @@ int ferry_allgather(const void *sendbuf, int64_t sendcount, struct type *sendtyp
                     struct type *recvtype, struct comm *comm, enum coll_form form, struct request **request)
 {
     struct blocks all = even_blocks(recvbuf, recvcount, recvtype);
-    return allgather(COLL_ALLGATHER, data_of(sendbuf, sendcount, sendtype), &all, comm, form, request);
+    return allgather(COLL_ALLGATHER, OCCASION_NONE, data_of(sendbuf, sendcount, sendtype), &all, comm, form, request);
+}
+
+int allgather_for(struct comm *comm, enum occasion occasion, const void *own, void *all, int64_t bytes_each)
+{
+    struct blocks blocks = even_blocks(all, bytes_each, type_byte);
+    return allgather(COLL_ALLGATHER, occasion, data_of(own, bytes_each, type_byte), &blocks, comm, COLL_BLOCKING, NULL);
 }
 
 int ferry_allgatherv(const void *sendbuf, int64_t sendcount, struct type *sendtype, void *recvbuf,
@@ -111,5 +119,5 @@ int ferry_allgatherv(const void *sendbuf, int64_t sendcount, struct type *sendty
                      enum coll_form form, struct request **request)
 {
     struct blocks all = varied_blocks(recvbuf, recvcounts, displs, recvtype);
-    return allgather(COLL_ALLGATHERV, data_of(sendbuf, sendcount, sendtype), &all, comm, form, request);
+    return allgather(COLL_ALLGATHERV, OCCASION_NONE, data_of(sendbuf, sendcount, sendtype), &all, comm, form, request);
 }

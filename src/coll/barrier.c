@@ -1,5 +1,5 @@
 #include "coll/algorithms.h"
-#include "coll/parting.h"
+#include "coll/occasion.h"
 #include "generated/coll.h"
 
 /* Rank 0 learns that all have arrived. */
@@ -55,10 +55,10 @@ void add_swap_of_leaders(struct schedule *schedule, struct data out, struct data
     schedule->team = local;
 }
 
-static inline int barrier(struct comm *comm, enum coll_form form, enum parting parting, struct request **request)
+static inline int barrier(struct comm *comm, enum coll_form form, enum occasion occasion, struct request **request)
 {
     struct schedule *schedule = schedule_create(comm, form, COLL_BARRIER, NULL, 0);
-    schedule->tag |= (int)parting << TAG_OP_SHIFT;
+    schedule->tag |= (int)occasion << TAG_OP_SHIFT;
     if (unlikely(comm_is_inter(comm))) {
         add_arrival(schedule);
         add_swap_of_leaders(schedule, no_data(), no_data());
@@ -75,10 +75,10 @@ static inline int barrier(struct comm *comm, enum coll_form form, enum parting p
 
 int ferry_barrier(struct comm *comm, enum coll_form form, struct request **request)
 {
-    return barrier(comm, form, PARTING_NONE, request);
+    return barrier(comm, form, OCCASION_NONE, request);
 }
 
-int parting_barrier(struct comm *comm, enum parting parting)
+int barrier_for(struct comm *comm, enum occasion occasion)
 {
-    return barrier(comm, COLL_BLOCKING, parting, NULL);
+    return barrier(comm, COLL_BLOCKING, occasion, NULL);
 }

@@ -1,6 +1,6 @@
 /* Finding and explaining ranks that disagree about a collective. */
 #include "base/clock.h"
-#include "coll/parting.h"
+#include "coll/occasion.h"
 #include "coll/run.h"
 #include "object/error.h"
 #include "p2p/failure.h"
@@ -34,6 +34,16 @@ static const char *const names[] = {
     [COLL_NEIGHBOR] = "a neighbourhood collective",
 };
 
+static const struct {
+    const char *verb, *call;
+} occasions[] = {
+    [OCCASION_NONE] = {"called"},
+    [OCCASION_FINALIZE] = {"went on to", "MPI_Finalize"},
+    [OCCASION_DISCONNECT] = {"went on to", "MPI_Comm_disconnect"},
+    [OCCASION_SPLIT] = {"called", "MPI_Comm_split or a call like it"},
+    [OCCASION_WINDOW] = {"called", "MPI_Win_create or a call like it"},
+};
+
 static bool has_reported_error;
 
 const char *schedule_name(const struct schedule *schedule)
@@ -46,28 +56,28 @@ static enum coll_kind kind_in(int tag)
     return (tag & TAG_KIND) >> TAG_KIND_SHIFT;
 }
 
-static enum parting parting_in(int tag)
+static enum occasion occasion_in(int tag)
 {
-    return kind_in(tag) == COLL_BARRIER ? (tag & TAG_OP) >> TAG_OP_SHIFT : PARTING_NONE;
+    enum occasion occasion = (tag & TAG_OP) >> TAG_OP_SHIFT;
+    bool has_one = kind_in(tag) == COLL_BARRIER || kind_in(tag) == COLL_ALLGATHER;
+    return has_one && occasion < ARRAY_LENGTH(occasions) ? occasion : OCCASION_NONE;
 }
 
 static const char *verb_for(int tag)
 {
-    return parting_in(tag) ? "went on to" : "called";
+    return occasions[occasion_in(tag)].verb;
 }
 
 static const char *call_in(int tag)
 {
-    if (parting_in(tag))
-        return parting_in(tag) == PARTING_FINALIZE ? "MPI_Finalize" : "MPI_Comm_disconnect";
-    return names[kind_in(tag)];
+    return occasion_in(tag) ? occasions[occasion_in(tag)].call : names[kind_in(tag)];
 }
 
 static int explain_signature(const struct schedule *schedule)
 {
     const char *name = schedule_name(schedule), *label = comm_label(schedule->request.comm);
     int rank = schedule->fault.rank, own = schedule->tag, theirs = schedule->fault.tag, differences = own ^ theirs;
-    if (differences & TAG_KIND || parting_in(own) != parting_in(theirs))
+    if (differences & TAG_KIND || occasion_in(own) != occasion_in(theirs))
         return fail(MPI_ERR_NOT_SAME, "the ranks of %s disagree on the collective: this one %s %s, and rank %d %s %s",
                     label, verb_for(own), call_in(own), rank, verb_for(theirs), call_in(theirs));
     if (differences & TAG_ROOT)
@@ -102,7 +112,7 @@ int schedule_explain_error(const struct schedule *schedule)
 }
 
 /* A failed collective leaves messages too: any at the rank where it failed, and empty ones at the others. */
-int parting_check_leftovers(struct comm *comm)
+int check_collective_leftovers(struct comm *comm)
 {
     if (has_reported_error || comm_failure(comm))
         return MPI_SUCCESS;

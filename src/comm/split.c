@@ -1,11 +1,10 @@
 #include "comm/split.h"
 
 #include "base/memory.h"
+#include "coll/occasion.h"
 #include "comm/create.h"
-#include "generated/coll.h"
 #include "generated/comm.h"
 #include "object/error.h"
-#include "type/type.h"
 
 struct wish {
     uint64_t color;
@@ -45,7 +44,7 @@ static int gather_group(struct comm *comm, const struct wish *own, struct group 
         wishes = must_reallocate(NULL, all * (sizeof *wishes + sizeof *processes));
         processes = (int *)(wishes + all);
     }
-    int error = ferry_allgather(own, sizeof *own, type_byte, wishes, sizeof *own, type_byte, comm, COLL_BLOCKING, NULL);
+    int error = allgather_for(comm, OCCASION_SPLIT, own, wishes, sizeof *own);
     for (int rank = 0; rank < all && !error && own->color != NO_COLOR; rank++)
         if (wishes[rank].color == own->color)
             wishes[size++] = wishes[rank];

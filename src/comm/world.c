@@ -66,12 +66,12 @@ int ferry_init(int *argc, char ***argv)
 
 /* After the first barrier no rank starts anything new. A receive that was freed while active may still be taking in
  * its data, so its sender stays for the second. */
-int comm_drain(struct comm *comm, enum parting parting)
+int comm_drain(struct comm *comm, enum occasion occasion)
 {
     int error = MPI_SUCCESS;
     for (int round = 0; round < 2 && !error; round++) {
         p2p_flush();
-        error = parting_barrier(comm, parting);
+        error = barrier_for(comm, occasion);
     }
     return error;
 }
@@ -81,7 +81,7 @@ int comm_drain(struct comm *comm, enum parting parting)
 static int drain_job(void)
 {
     failures.include_finalized = true;
-    int error = comm_drain(comm_world, PARTING_FINALIZE);
+    int error = comm_drain(comm_world, OCCASION_FINALIZE);
     if (!error || !comm_failure(comm_world))
         return error;
     obituaries_spread();
@@ -110,7 +110,7 @@ int ferry_finalize(void)
     if (error)
         return error;
     /* The other ranks have gone on, so this one finalizes all the same. */
-    error = parting_check_leftovers(comm_world);
+    error = check_collective_leftovers(comm_world);
     membership_end();
     membership_leave_unless_restartable();
     comm_world->scope.object.holders = comm_self->scope.object.holders = 0;

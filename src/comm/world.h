@@ -1,6 +1,6 @@
 /* What the layers above add to MPI_Init, and borrow from MPI_Finalize. */
 #pragma once
-#include "coll/parting.h"
+#include "coll/occasion.h"
 
 /* Runs last in MPI_Init, which returns its error. */
 INTERNAL int (*world_on_init)(void);
@@ -9,4 +9,4 @@ INTERNAL int (*world_on_init)(void);
 INTERNAL int world_parent_count;
 
 /* Collective. Returns when what the members have sent each other has arrived. */
-int comm_drain(struct comm *comm, enum parting parting);
+int comm_drain(struct comm *comm, enum occasion occasion);

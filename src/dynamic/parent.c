@@ -46,7 +46,7 @@ int ferry_comm_disconnect(struct comm *comm)
     int error = ferry_comm_free(comm);
     if (error)
         return error;
-    error = comm_drain(comm, PARTING_DISCONNECT);
+    error = comm_drain(comm, OCCASION_DISCONNECT);
     /* With a failed member there is no more to wait for. */
     return comm_failure(comm) ? MPI_SUCCESS : error;
 }

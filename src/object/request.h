@@ -23,6 +23,8 @@ struct request_class {
     bool ends_by_user;
     /* Follows "waiting for" in reports, where the sort has no communicator. */
     const char *purpose;
+    /* NULL, or returns the process that is in the way of that, or -1. */
+    int (*find_blocker)(const struct request *request);
 };
 
 enum request_state { REQUEST_ACTIVE, REQUEST_COMPLETE, REQUEST_INACTIVE };

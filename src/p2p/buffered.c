@@ -110,8 +110,16 @@ int ferry_ibsend(const void *buf, int64_t count, struct type *datatype, int dest
     return error;
 }
 
-static const struct request_class flush_class = {
-    .report = request_report_nothing, .release = request_free_block, .purpose = "its buffered sends to be received"};
+static int find_oldest_receiver(const struct request *flush)
+{
+    const struct entry *oldest = list_first(&((const struct entry *)flush)->buffer->entries, struct entry, link);
+    return oldest->send ? oldest->send->peer->process : -1;
+}
+
+static const struct request_class flush_class = {.report = request_report_nothing,
+                                                 .release = request_free_block,
+                                                 .purpose = "its buffered sends to be received",
+                                                 .find_blocker = find_oldest_receiver};
 
 static int start_flush(struct send_buffer *buffer, struct request **request)
 {
@@ -120,6 +128,7 @@ static int start_flush(struct send_buffer *buffer, struct request **request)
         return MPI_SUCCESS;
     struct entry *entry = must_allocate(sizeof *entry);
     request_init(&entry->request, &flush_class, NULL);
+    entry->buffer = buffer;
     list_append(&buffer->entries, &entry->link);
     *request = &entry->request;
     return MPI_SUCCESS;

@@ -18,7 +18,8 @@ struct waiter {
     const MPI_Request *handles;
     int handle_count;
     const char *purpose;
-    void (*write_purpose)(const struct waiter *waiter, char *text, size_t size); /* for one that is no constant */
+    /* Writes a purpose that is no constant. Returns the process that is in the way, or -1. */
+    int (*explain)(const struct waiter *waiter, char *text, size_t size);
     const struct group *group; /* NULL, or with `rank` the one process that can end a wait without a request */
     int rank;
     bool is_open_ended; /* something outside the job, or a timeout, can end it */

@@ -1,5 +1,6 @@
 /* Making and freeing windows. */
 #include "comm/create.h"
+#include "coll/occasion.h"
 
 #include "base/memory.h"
 #include "boot/job.h"
@@ -115,7 +116,7 @@ static int failed_elsewhere(int error, int rank)
 static int exchange_cards(struct win *win, struct comm *comm, struct card own)
 {
     struct card *cards = must_allocate(win->size * sizeof own);
-    int error = ferry_allgather(&own, sizeof own, type_byte, cards, sizeof own, type_byte, comm, COLL_BLOCKING, NULL);
+    int error = allgather_for(comm, OCCASION_WINDOW, &own, cards, sizeof own);
     error = error ? error : own.error;
     for (int rank = 0; rank < win->size && !error; rank++)
         if (cards[rank].error)

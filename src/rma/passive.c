@@ -34,9 +34,20 @@ static bool has_outcome(const struct window_wait *wait)
     return !wait->win->targets[wait->rank].awaits_lock;
 }
 
+/* Only for reports, so it does without the guard. */
+static int find_holder(const struct window_wait *wait)
+{
+    const struct control *control = wait->win->targets[wait->rank].control;
+    for (int rank = 0; control && rank < wait->win->size; rank++)
+        if (control->seats[rank].lock_state == HOLDS_SHARED || control->seats[rank].lock_state == HOLDS_EXCLUSIVE)
+            return rank;
+    return -1;
+}
+
 static int await_outcome(struct win *win, int rank)
 {
-    return window_wait((struct window_wait){win, rank, has_outcome, 0, false, "to be unlocked by another rank"});
+    return window_wait(
+        (struct window_wait){win, rank, has_outcome, 0, false, "to be unlocked by another rank", find_holder});
 }
 
 static int acquire(struct win *win, int rank, enum lock_request request)

@@ -26,10 +26,12 @@ static bool has_ended(struct waiter *waiter)
     return wait->is_over(wait) || window_rank_failure(wait->win, wait->rank);
 }
 
-static void write_purpose(const struct waiter *waiter, char *text, size_t size)
+static int explain_wait(const struct waiter *waiter, char *text, size_t size)
 {
     const struct window_wait *wait = waiter->subject;
     snprintf(text, size, "rank %d of %s %s", wait->rank, window_label(wait->win), wait->reason);
+    int blocker = wait->find_blocker ? wait->find_blocker(wait) : wait->rank;
+    return blocker < 0 || blocker == wait->win->rank ? -1 : group_process(wait->win->comm->local, blocker);
 }
 
 int window_wait(struct window_wait wait)
@@ -39,7 +41,7 @@ int window_wait(struct window_wait wait)
     polling_waits += wait.polls;
     if (wait.polls)
         progress_add(&poller);
-    wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .write_purpose = write_purpose,
+    wait_for(&(struct waiter){WAITER_INIT, .condition = has_ended, .subject = &wait, .explain = explain_wait,
                               .group = wait.win->comm->local, .rank = wait.rank});
     polling_waits -= wait.polls;
     wait.win->calls_to_poll = CALLS_PER_POLL_WHEN_SERVED;

@@ -10,6 +10,8 @@ struct window_wait {
     uint64_t mark;      /* for is_over */
     bool polls;         /* no packet announces the end */
     const char *reason; /* follows "rank N of the window" in reports */
+    /* NULL where it is `rank` that must act. Returns the rank that must, or -1. */
+    int (*find_blocker)(const struct window_wait *wait);
 };
 
 int window_wait(struct window_wait wait);

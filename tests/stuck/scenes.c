@@ -56,6 +56,14 @@ static void finalize_meets_bcast(void)
         MPI_Bcast(data, 1, MPI_INT, 0, WORLD);
 }
 
+static void split_meets_allgather(void)
+{
+    if (rank == 0)
+        MPI_Comm_split(WORLD, 0, 0, &(MPI_Comm){MPI_COMM_NULL});
+    else
+        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, data, 16, MPI_BYTE, WORLD);
+}
+
 static void finalize_meets_barrier(void)
 {
     if (rank > 0)
@@ -104,6 +112,22 @@ static void crossed_locks(void)
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next, 0, window);
     MPI_Put(data, 1, MPI_BYTE, next, 0, 1, MPI_BYTE, window);
     MPI_Win_unlock(next, window);
+}
+
+/* The window's owner is not in the cycle. */
+static void lock_holder_receives(void)
+{
+    MPI_Win window;
+    MPI_Win_create(data, 1, 1, MPI_INFO_NULL, WORLD, &window);
+    if (rank == 1)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Barrier(WORLD);
+    if (rank == 2) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+        MPI_Put(data, 1, MPI_BYTE, 0, 0, 1, MPI_BYTE, window);
+        MPI_Win_unlock(0, window);
+    }
+    MPI_Recv(data, 1, MPI_BYTE, 2, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
 static void unreceived_buffer(void)
@@ -222,10 +246,12 @@ static const struct {
     SCENE(slow_before_session),
     SCENE(finalize_meets_allreduce),
     SCENE(finalize_meets_bcast),
+    SCENE(split_meets_allgather),
     SCENE(finalize_meets_barrier),
     SCENE(disconnect_meets_barrier),
     SCENE(first_sleeps_for_ever),
     SCENE(crossed_locks),
+    SCENE(lock_holder_receives),
     SCENE(unreceived_buffer),
     SCENE(lone_file_access),
     SCENE(all_are_root),

@@ -10,6 +10,7 @@ from harness import BUILD, MPIEXEC, SANITIZE, SOURCE, eventually, mpiexec, progr
 SCENES = program("stuck-scenes")
 TEXT = (SOURCE / "tests/stuck/stage.h").read_text()
 LINE = TEXT[: TEXT.index("The report names this line")].count("\n") + 1
+ON_ONE_HOST = not {"FERRY_TRANSPORTS", "FERRY_RANKS_PER_HOST"} & set(os.environ)
 
 DEADLOCKS = [
     (2, "all_receive", [f"rank 0: in MPI_Recv at stage.h:{LINE}", "from rank 1 with tag 4711 on MPI_COMM_WORLD",
@@ -26,7 +27,9 @@ DEADLOCKS = [
     (2, "probe", ["in MPI_Probe", "with tag 55"]),
     (4, "some_have_left", ["ranks 0, 2: ended", "The cycle: rank 1 -> 3 -> 1"]),
     (2, "crossed_locks", ["rank 0: in MPI_Win_", "waiting for rank 0 of window", "waiting for rank 1 of window"]),
-    (2, "unreceived_buffer", ["in MPI_Buffer_detach", "its buffered sends to be received", "sent tag 3 to rank 0"]),
+    (2, "unreceived_buffer", ["in MPI_Buffer_detach", "its buffered sends to be received", "sent tag 3 to rank 0",
+                              "The cycle: rank 0 -> 1 -> 0"]),
+    (3, "lock_holder_receives", ["waiting for rank 0 of window", *["The cycle: rank 2 -> 1 -> 2"] * ON_ONE_HOST]),
     (2, "lone_file_access", ["rank 1: in MPI_Wait", "waiting for a nonblocking file access"]),
 ]
 LOOK_ALIKES = [
@@ -111,6 +114,12 @@ class Stuck(unittest.TestCase):
                     self.assertRegex(done.stderr, f"called {collective}, and rank 0 went on to {parting}|"
                                                   rf"went on to {parting}, while rank \d is still in {collective}|"
                                                   rf"this one went on to {parting}, and rank \d called {collective}")
+
+    def test_split_is_not_taken_for_an_allgather(self):
+        done = mpiexec("-n", 2, SCENES, "split_meets_allgather")
+        self.assertNotEqual(done.returncode, 0)
+        self.assertRegex(done.stderr, "called MPI_Comm_split.*called MPI_Allgather|"
+                                      "called MPI_Allgather.*called MPI_Comm_split")
 
     def test_survivors_of_the_first_rank_are_reported(self):
         done = jobs["survivors"].result()

@@ -3,7 +3,7 @@
 #include "base/meter.h"
 #include "base/settings.h"
 #include "boot/job.h"
-#include "coll/parting.h"
+#include "coll/occasion.h"
 #include "diag/counters.h"
 #include "diag/profile/json.h"
 #include "generated/coll.h"
@@ -164,7 +164,7 @@ static int end(void)
     set_counting(false);
     is_profiling = false;
     /* A rank that is still in a collective must not meet the profile's own. Other failures show again in those. */
-    if (parting_barrier(comm_world, PARTING_FINALIZE) == MPI_ERR_NOT_SAME)
+    if (barrier_for(comm_world, OCCASION_FINALIZE) == MPI_ERR_NOT_SAME)
         return MPI_ERR_NOT_SAME;
     gather_and_write();
     return MPI_SUCCESS;

@@ -88,8 +88,10 @@ static void add_request(struct rank_state *state, const struct request *request)
 {
     if (!request || request->state != REQUEST_ACTIVE)
         return;
-    if (request->class->purpose && !*state->purpose)
+    if (request->class->purpose && !*state->purpose) {
         copy_text(state->purpose, sizeof state->purpose, request->class->purpose);
+        state->blocker = request->class->find_blocker ? job_rank(request->class->find_blocker(request)) : ANYONE;
+    }
     if (!request->comm)
         return;
     int count_before = state->need_count;
@@ -109,8 +111,8 @@ static void add_waiter(struct rank_state *state, const struct waiter *waiter)
     add_request(state, waiter->request);
     for (int i = 0; i < waiter->handle_count; i++)
         add_request(state, handle_find(KIND_REQUEST, HANDLE_BITS(waiter->handles[i])));
-    if (waiter->write_purpose && !*state->purpose)
-        waiter->write_purpose(waiter, state->purpose, sizeof state->purpose);
+    if (waiter->explain && !*state->purpose)
+        state->blocker = job_rank(waiter->explain(waiter, state->purpose, sizeof state->purpose));
     if (waiter->purpose && !*state->purpose)
         copy_text(state->purpose, sizeof state->purpose, waiter->purpose);
 }
@@ -181,6 +183,7 @@ void describe_rank(struct rank_state *state, const struct waiter *waiter, int64_
     state->local_size = job.local_size;
     state->written_at = clock_now();
     state->idle_time = idle_time;
+    state->blocker = ANYONE;
     state->is_polling = waiter != load_relaxed(&waiting.poller);
     copy_text(state->call, sizeof state->call, this_thread.call ? this_thread.call->name : "MPI");
     locate_caller(state);

@@ -171,7 +171,7 @@ static int awaited_by(const struct picture *picture, int rank)
     for (int i = 0; is_waiting(picture, rank) && i < shown(state->need_count, MOST_NEEDS); i++)
         if (is_waiting(picture, state->needs[i].rank))
             return state->needs[i].rank;
-    return -1;
+    return is_waiting(picture, rank) && is_waiting(picture, state->blocker) ? state->blocker : -1;
 }
 
 static void print_cycle(const struct picture *picture)
@@ -239,7 +239,9 @@ static void print_mismatches(const struct picture *picture)
         const struct rank_state *state = &picture->states[rank];
         int *first = is_finalizing(picture, rank) ? &finalizing : &other;
         *first = *first < 0 && is_waiting(picture, rank) ? rank : *first;
-        if (!is_in_collective(picture, rank) || is_finalizing(picture, rank) || has_different_collectives)
+        /* Another of its threads may be in the collective that the others are in. */
+        if (!is_in_collective(picture, rank) || is_finalizing(picture, rank) || state->thread_count > 1 ||
+            has_different_collectives)
             continue;
         collective = collective < 0 ? rank : collective;
         const struct rank_state *model = &picture->states[collective];

@@ -5,7 +5,7 @@
 #include "base/compiler.h"
 
 /* Names the memfd in which a rank that has waited for a while keeps a struct state_file. */
-#define STATE_FILE_NAME "ferry-state-1"
+#define STATE_FILE_NAME "ferry-state-2"
 
 enum { ANYONE = -1, ANY_TAG = -1, ANOTHER_JOB = -2, MOST_NEEDS = 4, MOST_STRAYS = 3 };
 
@@ -31,6 +31,7 @@ struct rank_state {
     bool is_polling;
     int thread_count, need_count, stray_count; /* the arrays hold the first few */
     char call[40], purpose[96];
+    int blocker;      /* the rank that is in the way of `purpose`, or ANYONE */
     char module[256]; /* the file that made the call, and the address within it */
     uint64_t address;
     struct need needs[MOST_NEEDS];
