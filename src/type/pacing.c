@@ -4,7 +4,7 @@
 #include "base/compiler.h"
 
 /* The period is odd, so that the trials fall on each of a message's pieces in turn. */
-enum { TRIAL_PERIOD = 31, MOST_GAIN = 300, SMOOTHING = 8 };
+enum { TRIAL_PERIOD = 31, SHORTEST_TRIAL = 2048, MOST_GAIN = 300, SMOOTHING = 8 };
 
 static int64_t time_after_stores(void)
 {
@@ -14,9 +14,10 @@ static int64_t time_after_stores(void)
 
 void pacing_run(struct pacing *pacing, pacing_subject *subject, void *context, int64_t bytes)
 {
-    uint32_t call = load_relaxed(&pacing->calls) + 1;
+    bool is_long = bytes >= SHORTEST_TRIAL;
+    uint32_t call = load_relaxed(&pacing->calls) + is_long;
     store_relaxed(&pacing->calls, call);
-    if (call % TRIAL_PERIOD != 0) {
+    if (!is_long || call % TRIAL_PERIOD != 0) {
         subject(context, load_relaxed(&pacing->gain) > 0, 0, bytes);
         return;
     }

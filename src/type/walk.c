@@ -196,7 +196,9 @@ static void scatter_stretch(void *context, bool is_paced, int64_t offset, int64_
 
 void type_scatter(struct type *type, char *base, int64_t position, const void *packed, int64_t bytes)
 {
-    bool is_short = bytes <= PREFETCHED_WHOLE && !plan_is_sparse(&type->plan);
+    /* Among the pieces of a longer message, a wait for all the lines costs more than it saves. */
+    bool is_short =
+        position == 0 && bytes <= PREFETCHED_WHOLE && !plan_is_sparse(&type->plan) && bytes % max64(type->size, 1) == 0;
     for (int64_t at = 0; at < (is_short ? bytes : min64(bytes, PREFETCHED_BYTES)); at += CACHE_LINE)
         __builtin_prefetch((const char *)packed + at);
     if (unlikely(type->plan.may_pace) && bytes >= FEWEST_PACED_BYTES)
