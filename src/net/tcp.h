@@ -1,5 +1,5 @@
 /* The TCP rail. A path is one connection at a time, which either end may dial.
- * tcp_connect.c makes the connections, and tcp.c moves frames over them. */
+ * tcp_listen.c and tcp_dial.c make the connections, and tcp.c moves frames over them. */
 #pragma once
 #include "base/watch.h"
 #include "net/handshake.h"
@@ -43,12 +43,18 @@ void tcp_start(struct tcp_path *tcp);
 void tcp_hang_up(struct path *path);
 void tcp_fail(struct tcp_path *tcp, int error);
 
-/* tcp_connect.c */
+/* tcp_listen.c */
 bool tcp_open(struct card *own);
 void tcp_close(void);
 void tcp_add_paths(struct link *link, const struct card *theirs);
+/* Closes the connections that have taken too long to prove themselves. Returns when to call again. */
+int64_t tcp_expire_strangers(int64_t now);
+/* Returns false if there is none. */
+bool tcp_dismiss_oldest_stranger(void);
+
+/* tcp_dial.c */
 void tcp_dial(struct path *path);
 /* For a path that dials, and has been accepted: whether that may be by the peer, busy or stopped, and no stranger. */
 bool tcp_vet_listener(struct tcp_path *tcp);
-/* Closes the connections that have taken too long to prove themselves. Returns when to call again. */
-int64_t tcp_expire_strangers(int64_t now);
+/* Ends any vetting, and calls tcp_start. */
+void tcp_start_proven(struct tcp_path *tcp);
