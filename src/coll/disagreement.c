@@ -4,7 +4,7 @@
 #include "coll/run.h"
 #include "object/error.h"
 #include "p2p/failure.h"
-#include "p2p/outbox.h"
+#include "p2p/send.h"
 #include "p2p/unexpected.h"
 #include "p2p/wait.h"
 
@@ -150,7 +150,7 @@ static void examine(struct schedule *schedule, int64_t now)
                             (struct fault){.rank = message->envelope.source, .tag = message->envelope.tag});
         /* The other rank may have had nothing from this one, and needs the same evidence. */
         struct envelope own = {message->envelope.context, schedule->request.comm->rank, schedule->tag};
-        outbox_send_control(message->peer, (struct packet){.envelope = own, .kind = PACKET_EAGER}, NULL, 0);
+        send_and_forget(message->peer, own, NULL, 0);
         schedule_abandon(schedule);
     } else if (schedule->request.error && !schedule->failed_since) {
         schedule->failed_since = now;

@@ -2,7 +2,7 @@
  *
  * Each sender starts with a window of credit, which eager messages use up. The receiver grants it back as they
  * arrive, for as long as what it keeps unmatched is within its budget. Then it refuses, and senders that have run
- * out send only envelopes until it grants again. */
+ * out send only envelopes until it grants again. Those sends then wait for their receives. */
 #pragma once
 #include "p2p/peer.h"
 

@@ -12,7 +12,8 @@ static inline void outbox_note_exchange(struct peer *peer)
     peer->channel.is_exchanging = posted_has_any() || rendezvous_receives > 0;
 }
 
-/* Sends a packet with up to WHOLE_PAYLOAD bytes, now or as soon as there is room. These keep their order. */
+/* Sends a packet with up to WHOLE_PAYLOAD bytes, now or as soon as there is room. These keep their order. They
+ * may come between the pieces of a message, so none is itself a message. */
 void outbox_send_control(struct peer *peer, struct packet packet, const void *payload, int64_t bytes);
 
 /* Sends what it can of a new message, and queues the rest behind those before it. */

@@ -24,6 +24,7 @@ struct peer *peer_create(int process)
     list_init(&peer->controls);
     list_init(&peer->pushes);
     list_init(&peer->pulls);
+    list_init(&peer->awaited_writes);
     int local_rank = job_local_rank_of(process);
     if (local_rank < 0)
         peer->channel.inline_limit = -1;

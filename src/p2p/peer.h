@@ -26,9 +26,10 @@ struct peer {
     struct list in_refused;
     struct transfer *filling_receive; /* one of these two takes the next PACKET_MORE */
     struct message *filling_message;
-    struct list pulls; /* rendezvous receives whose data this process could read for itself */
-    struct list in_pulling;
-    int64_t turns_left_unread; /* since a message last found its receive */
+    struct list pulls;          /* rendezvous receives whose data this process could read for itself */
+    struct list awaited_writes; /* those of which only the part that the sender writes is missing */
+    struct list in_pulling;     /* linked while either list has an entry */
+    int64_t turns_left_unread;  /* since a message last found its receive */
     int64_t silent_since;
     int64_t awaited_since, awaited_at; /* the first and last of p2p/vigil.h's looks in a row that found it awaited */
     struct route_chooser routes;

@@ -8,6 +8,8 @@
 #include "shm/cross_memory.h"
 
 #define SILENCE (20 * MICROSECOND)
+/* A sender that is to write may first have to finish a read of its own, or to get a CPU. */
+#define WRITER_SILENCE (2 * MILLISECOND)
 /* In place of a time: to read the clock between two pieces would keep their copies from overlapping. */
 #define JUST_HEARD (-1)
 #define PULL_PIECE (512 * KIB)
@@ -45,9 +47,11 @@ static void on_accept(struct peer *peer, const struct packet *packet, const void
         list_unlink(&send->link);
     send->other_ticket = (uint32_t)packet->words[0];
     send->end = clamp64((int64_t)packet->words[1], 0, send->bytes);
-    send->remote_address = 0;
-    if (bytes == sizeof(uintptr_t) && channel_is_open(&peer->channel) && cross_memory_works(&peer->channel))
-        memcpy(&send->remote_address, payload, bytes);
+    struct invitation invitation = {0};
+    if (bytes == sizeof invitation && channel_is_open(&peer->channel) && cross_memory_works(&peer->channel))
+        memcpy(&invitation, payload, bytes);
+    send->remote_address = invitation.address;
+    send->permit = (uint32_t)invitation.permit;
     outbox_add_push(send);
 }
 
@@ -68,7 +72,8 @@ static struct transfer *receive_for_data(const struct peer *peer, const struct p
 static void write_piece(struct transfer *send)
 {
     int64_t start = send->data.position, bytes = min64(send->end - start, PIECE_OF_A_HALF);
-    if (!cross_memory_write(&send->peer->channel, send->remote_address + start, cursor_address(&send->data), bytes)) {
+    if (!cross_memory_write_by_permit(&send->peer->channel, send->permit, send->remote_address + start,
+                                      cursor_address(&send->data), bytes)) {
         send->remote_address = 0;
         return;
     }
@@ -120,13 +125,18 @@ bool rendezvous_push(struct transfer *send)
     return send->data.position > start;
 }
 
+static bool has_nothing_to_pull(const struct peer *peer)
+{
+    return list_is_empty(&peer->pulls) && list_is_empty(&peer->awaited_writes);
+}
+
 static void stop_pulling(struct transfer *receive)
 {
     if (!receive->remote_address)
         return;
     receive->remote_address = 0;
     list_unlink(&receive->link);
-    if (list_is_empty(&receive->peer->pulls))
+    if (has_nothing_to_pull(receive->peer))
         list_remove(&receive->peer->in_pulling);
 }
 
@@ -151,7 +161,9 @@ static void ask_for_data(struct transfer *receive)
     struct packet packet = {.words = {receive->ticket, is_halved ? receive->pull_floor : receive->end},
                             .kind = PACKET_ACCEPT,
                             .ticket = receive->other_ticket};
-    outbox_send_control(receive->peer, packet, &receive->data.base, is_halved ? sizeof(uintptr_t) : 0);
+    struct invitation invitation = {(uintptr_t)receive->data.base,
+                                    is_halved ? cross_memory_permit(&receive->peer->channel) : 0};
+    outbox_send_control(receive->peer, packet, &invitation, is_halved ? sizeof invitation : 0);
 }
 
 static void choose_route(struct transfer *receive)
@@ -184,7 +196,7 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
     if (address && !receive->data.type && !receive->combines && channel_is_open(&peer->channel) &&
         cross_memory_works(&peer->channel)) {
         receive->remote_address = address;
-        if (list_is_empty(&peer->pulls))
+        if (has_nothing_to_pull(peer))
             list_append(&pulling_peers, &peer->in_pulling);
         list_append(&peer->pulls, &receive->link);
         peer->silent_since = 0;
@@ -193,7 +205,7 @@ void rendezvous_accept(struct transfer *receive, uint32_t sender_ticket, uintptr
     bool is_long = receive->remote_address && receive->end >= SMALLEST_HALVED && peer->channel.area != own_area;
     if (is_long && !segment.is_crowded)
         choose_route(receive);
-    else if (is_long && is_bottleneck() && route_allows_writes())
+    else if (is_long && is_bottleneck() && route_allows_writes)
         receive->pull_floor = receive->end / 8 * 7 / CACHE_LINE * CACHE_LINE;
     else if (receive->remote_address && (segment.is_crowded || peer->channel.area == own_area))
         return; /* With no second core to copy on, one copy beats two. */
@@ -254,8 +266,10 @@ static void pull_piece(struct transfer *receive)
     if (cross_memory_read(&receive->peer->channel, receive->data.base + start, receive->remote_address + start,
                           receive->end - start)) {
         receive->end = start;
-        if (start == receive->pull_floor)
-            stop_pulling(receive);
+        if (start == receive->pull_floor) {
+            list_unlink(&receive->link);
+            list_append(&receive->peer->awaited_writes, &receive->link);
+        }
         finish_if_whole(receive);
         return;
     }
@@ -277,12 +291,14 @@ static void abandon(struct transfer *receive, void *peer)
 
 void rendezvous_abandon(struct peer *peer)
 {
+    if (channel_is_open(&peer->channel))
+        cross_memory_shut_out(&peer->channel);
     list_for_each (receive, &peer->pulls, struct transfer, link)
         abandon(receive, peer);
     transfer_visit_ticketed(abandon, peer);
 }
 
-static bool has_fallen_silent(struct peer *peer)
+static bool has_been_silent_for(struct peer *peer, int64_t time)
 {
     if (peer->silent_since == JUST_HEARD) {
         peer->silent_since = 0;
@@ -291,15 +307,27 @@ static bool has_fallen_silent(struct peer *peer)
     int64_t now = clock_now();
     if (!peer->silent_since)
         peer->silent_since = now;
-    return now - peer->silent_since >= SILENCE;
+    return now - peer->silent_since >= time;
+}
+
+static bool take_over_writes(struct peer *peer)
+{
+    if (!has_been_silent_for(peer, WRITER_SILENCE) || !cross_memory_void_permits(&peer->channel))
+        return false;
+    list_for_each (receive, &peer->awaited_writes, struct transfer, link)
+        receive->pull_floor = receive->accepted_at = 0;
+    list_splice(&peer->pulls, &peer->awaited_writes);
+    return true;
 }
 
 bool rendezvous_pull(void)
 {
     bool has_pulled = false;
     list_for_each (peer, &pulling_peers, struct peer, in_pulling) {
+        if (list_is_empty(&peer->pulls) && !take_over_writes(peer))
+            continue;
         struct transfer *receive = list_first(&peer->pulls, struct transfer, link);
-        if (!receive->ticket || receive->pull_floor > 0 || has_fallen_silent(peer)) {
+        if (!receive->ticket || receive->pull_floor > 0 || has_been_silent_for(peer, SILENCE)) {
             pull_piece(receive);
             has_pulled = true;
         }

@@ -3,7 +3,8 @@
  * are the same bytes, because the sender keeps its buffer until it hears PACKET_FINISHED.
  *
  * Where p2p/route.h finds it faster, the sender writes the front half into the receiver's buffer instead. On a
- * crowded host it writes most of it, if the receiver has other senders too. */
+ * crowded host it writes most of it, if the receiver has other long messages coming and none going. The receiver
+ * takes that part over too if the sender stays silent. */
 #pragma once
 #include "p2p/transfer.h"
 

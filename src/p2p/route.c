@@ -15,19 +15,22 @@ enum { SHORTEST_PAUSE = 4, LONGEST_PAUSE = 256 };
  * message counts, up to this many times the transfer's own. */
 enum { LONGEST_PERIOD = 4 };
 
-/* Valgrind would take what another process writes for uninitialised. */
-bool route_allows_writes(void)
+bool route_allows_writes;
+
+/* Valgrind would take what another process writes for uninitialised. Later, the helper thread could read the
+ * environment while the application changes it. */
+AT_LOAD void look_for_valgrind(void)
 {
     const char *preloaded = getenv("LD_PRELOAD");
-    return !preloaded || !strstr(preloaded, "vgpreload");
+    route_allows_writes = !preloaded || !strstr(preloaded, "vgpreload");
 }
 
 /* A sudden change means that the cores have moved. */
 static void consider_trial(struct route_chooser *chooser, double cost)
 {
     chooser->is_on_trial =
-        route_allows_writes() && (--chooser->stretches_to_trial <= 0 ||
-                                  (cost > 1.5 * chooser->best_cost && chooser->stretches_to_trial % 8 == 0));
+        route_allows_writes && (--chooser->stretches_to_trial <= 0 ||
+                                (cost > 1.5 * chooser->best_cost && chooser->stretches_to_trial % 8 == 0));
     chooser->best_cost = cost;
 }
 

@@ -26,4 +26,4 @@ static inline enum route route_now(const struct route_chooser *chooser)
 void route_note(struct route_chooser *chooser, enum route route, int64_t start, int64_t bytes);
 
 /* Whether a sender may write into this process. */
-bool route_allows_writes(void);
+INTERNAL bool route_allows_writes;

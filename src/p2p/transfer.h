@@ -42,6 +42,7 @@ struct transfer {
     uint64_t order; /* among indexed receives */
     bool was_offered_spill;
     uint32_t other_ticket;
+    uint32_t permit;          /* of a send that writes to `remote_address` */
     int64_t end;              /* of the data to push. A receiver lowers it as it pulls from the back. */
     uintptr_t remote_address; /* to pull from or to push to, or 0 */
     int64_t pull_floor;       /* the sender may write the bytes before this, so the receiver waits for it to say so */

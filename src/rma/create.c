@@ -1,9 +1,9 @@
 /* Making and freeing windows. */
 #include "comm/create.h"
-#include "coll/occasion.h"
 
 #include "base/memory.h"
 #include "boot/job.h"
+#include "coll/occasion.h"
 #include "generated/coll.h"
 #include "generated/rma.h"
 #include "object/attribute.h"

@@ -16,3 +16,17 @@ bool cross_memory_works(struct channel *channel);
 bool cross_memory_copy(struct channel *channel, bool writes, struct iovec here, const struct iovec *there, int count);
 bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_t bytes);
 bool cross_memory_write(struct channel *channel, uintptr_t to, const void *from, int64_t bytes);
+
+/* A process that has asked the other end to write into its memory must be able to call that off, before it copies the
+ * data itself or hands the buffer back. So each such write needs a permit, and a new permit voids all earlier ones. */
+uint32_t cross_memory_permit(const struct channel *channel);
+
+/* Also returns false, having written nothing, for a permit that is void. */
+bool cross_memory_write_by_permit(struct channel *channel, uint32_t permit, uintptr_t to, const void *from,
+                                  int64_t bytes);
+
+/* Returns false, having done nothing, while the other end is writing. */
+bool cross_memory_void_permits(struct channel *channel);
+
+/* The same for a process that is taken for dead, and may not be. It waits for a write that is under way. */
+void cross_memory_shut_out(struct channel *channel);

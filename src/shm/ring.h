@@ -32,6 +32,7 @@ _Static_assert(sizeof(struct slot) == CACHE_LINE, "a small message is one cache 
 struct ring {
     _Alignas(FALSE_SHARING_RANGE) _Atomic uint64_t consumed; /* the reader's position, told in batches */
     _Alignas(FALSE_SHARING_RANGE) _Atomic bool is_watched;   /* the reader polls this ring, and needs no knock */
+    _Atomic uint32_t permit;                                 /* shm/cross_memory.h */
     _Alignas(FALSE_SHARING_RANGE) struct slot baton;         /* shm/baton.h */
     _Alignas(FALSE_SHARING_RANGE) struct slot slots[];
 };

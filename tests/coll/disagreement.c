@@ -1,5 +1,6 @@
 // Ranks that disagree, and bad arguments.
 // run: 2
+// run: 2 FERRY_TRANSPORTS=tcp FERRY_INTERFACES=lo FERRY_RESEND_BUDGET=64K
 #include "check.h"
 
 static MPI_Comm comm;
@@ -68,6 +69,36 @@ static void on_number_of_pieces(void)
     free(data);
 }
 
+/* Rank 0 tells the other of the fault while a message to it is half sent. */
+static void beside_messages_under_way(void)
+{
+    enum { MESSAGES = 300, BYTES = 36000 };
+    static MPI_Request requests[MESSAGES];
+    unsigned char *data = patterned(BYTES, rank);
+    int word = 0;
+    MPI_Comm other;
+    MPI_Comm_dup(comm, &other);
+    if (rank == 0) {
+        usleep(50000);
+        for (int i = 0; i < MESSAGES; i++)
+            MPI_Isend(data, BYTES, MPI_BYTE, 1, 0, WORLD, &requests[i]);
+        CHECK_ERROR(MPI_Barrier(other), MPI_ERR_NOT_SAME, "rank 1 called MPI_Bcast");
+        MPI_Waitall(MESSAGES, requests, MPI_STATUSES_IGNORE);
+    } else {
+        MPI_Bcast(&word, 1, MPI_INT, 1, other);
+        usleep(300000);
+        for (double start = MPI_Wtime(); MPI_Wtime() < start + 0.1;)
+            MPI_Iprobe(0, 1, WORLD, &word, MPI_STATUS_IGNORE);
+        for (int i = 0; i < MESSAGES; i++) {
+            memset(data, 0, BYTES);
+            MPI_Recv(data, BYTES, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+            CHECK(has_pattern(data, BYTES, 0));
+        }
+    }
+    MPI_Comm_free(&other);
+    free(data);
+}
+
 static void bad_arguments(void)
 {
     int values[2] = {0}, counts[2] = {1, -1};
@@ -87,5 +118,5 @@ static void still_works(void)
     MPI_Comm_free(&comm);
 }
 
-TEST_MAIN(set_up, on_kind, on_operation_while_testing, on_root, on_size, on_large_size, on_number_of_pieces,
-          bad_arguments, still_works)
+TEST_MAIN(set_up, beside_messages_under_way, on_kind, on_operation_while_testing, on_root, on_size, on_large_size,
+          on_number_of_pieces, bad_arguments, still_works)
