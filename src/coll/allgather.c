@@ -90,6 +90,8 @@ static int allgather(enum coll_kind kind, enum occasion occasion, struct data ow
         return MPI_ERR_BUFFER;
     struct schedule *schedule = schedule_create(comm, form, kind, NULL, 0);
     schedule->tag |= (int)occasion << TAG_OP_SHIFT;
+    if (kind == COLL_ALLGATHER && schedule_is_needless(schedule, data_bytes(own) | data_bytes(all->first)))
+        return schedule_launch(schedule, request);
     if (!comm_is_inter(comm)) {
         (kind == COLL_ALLGATHER ? add_allgather : add_allgatherv)(schedule, own, all);
     } else if (kind == COLL_ALLGATHER) {

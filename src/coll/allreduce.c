@@ -121,6 +121,8 @@ int ferry_allreduce(const void *sendbuf, void *recvbuf, int64_t count, struct ty
     if (error)
         return error;
     struct schedule *schedule = schedule_create(comm, form, COLL_ALLREDUCE, op, 0);
+    if (schedule_is_needless(schedule, data_bytes(own)))
+        return schedule_launch(schedule, request);
     if (unlikely(comm_is_inter(comm))) {
         add_swap_of_leaders(schedule, add_reduce_to_leader(schedule, own), result);
         add_bcast(schedule, result, 0);

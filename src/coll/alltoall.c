@@ -100,6 +100,9 @@ static int alltoall(enum coll_kind kind, const struct blocks *out, const struct 
         check_apart(block_at(out, comm->rank).buffer, block_at(in, comm->rank)))
         return MPI_ERR_BUFFER;
     struct schedule *schedule = schedule_create(comm, form, kind, NULL, 0);
+    if (kind == COLL_ALLTOALL &&
+        schedule_is_needless(schedule, data_bytes(in->first) | data_bytes((is_in_place ? in : out)->first)))
+        return schedule_launch(schedule, request);
     if (comm_is_inter(comm))
         schedule->team = remote_team(comm);
     if (kind == COLL_ALLTOALL && !comm_is_inter(comm) &&

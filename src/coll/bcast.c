@@ -94,6 +94,8 @@ int ferry_bcast(void *buffer, int64_t count, struct type *datatype, int root, st
                 struct request **request)
 {
     struct schedule *schedule = schedule_create(comm, form, COLL_BCAST, NULL, root);
+    if (schedule_is_needless(schedule, count * datatype->size))
+        return schedule_launch(schedule, request);
     (comm_is_inter(comm) ? add_inter_bcast : add_bcast)(schedule, data_of(buffer, count, datatype), root);
     return schedule_launch(schedule, request);
 }

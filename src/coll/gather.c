@@ -71,8 +71,10 @@ static int gather_or_scatter(enum coll_kind kind, struct data own, struct blocks
     struct schedule *schedule = schedule_create(comm, form, kind, NULL, root);
     if (comm_is_inter(comm))
         schedule->team = remote_team(comm);
-    if (!comm_is_inter(comm) && (kind == COLL_GATHER || kind == COLL_SCATTER) &&
-        choose_algorithm(schedule, kind, data_bytes(is_root ? all.first : own)) == TREE)
+    bool is_even = !comm_is_inter(comm) && (kind == COLL_GATHER || kind == COLL_SCATTER);
+    if (is_even && schedule_is_needless(schedule, data_bytes(own) | (is_root ? data_bytes(all.first) : 0)))
+        return schedule_launch(schedule, request);
+    if (is_even && choose_algorithm(schedule, kind, data_bytes(is_root ? all.first : own)) == TREE)
         add_tree(schedule, gathers, own, all.first, root);
     else
         add_direct(schedule, gathers, own, &all, root);

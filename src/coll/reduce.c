@@ -128,6 +128,8 @@ int ferry_reduce(const void *sendbuf, void *recvbuf, int64_t count, struct type 
     if (error)
         return error;
     struct schedule *schedule = schedule_create(comm, form, COLL_REDUCE, op, root);
+    if (schedule_is_needless(schedule, count * datatype->size))
+        return schedule_launch(schedule, request);
     (comm_is_inter(comm) ? add_inter_reduce : add_reduce)(schedule, contribution(sendbuf, recvbuf, count, datatype),
                                                           result, root);
     return schedule_launch(schedule, request);

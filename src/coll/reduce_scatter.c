@@ -68,6 +68,8 @@ static int reduce_scatter(const void *sendbuf, void *recvbuf, struct partition p
     if (error)
         return error;
     struct schedule *schedule = schedule_create(comm, form, COLL_REDUCE_SCATTER, op, 0);
+    if (schedule_is_needless(schedule, data_bytes(parts.whole)))
+        return schedule_launch(schedule, request);
     (comm_is_inter(comm) ? add_inter_reduce_scatter : add_reduce_scatter)(schedule, parts, result);
     return schedule_launch(schedule, request);
 }

@@ -58,6 +58,8 @@ static int scan(enum coll_kind kind, const void *sendbuf, struct data result, st
         return error;
     struct data own = contribution(sendbuf, result.buffer, result.count, result.type);
     struct schedule *schedule = schedule_create(comm, form, kind, op, 0);
+    if (schedule_is_needless(schedule, data_bytes(own)))
+        return schedule_launch(schedule, request);
     enum algorithm algorithm = choose_algorithm(schedule, COLL_SCAN, data_bytes(own));
     if (kind == COLL_EXSCAN) {
         add_shift(schedule, own, result);

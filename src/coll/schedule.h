@@ -76,6 +76,12 @@ struct schedule *schedule_create(struct comm *comm, enum coll_form form, enum co
 /* Ends the description. Frees a blocking schedule, and hands out any other as a request. */
 int schedule_launch(struct schedule *schedule, struct request **request);
 
+/* For a collective in which each rank's `bytes` tell that no rank has any. Such a one needs no steps. */
+static inline bool schedule_is_needless(const struct schedule *schedule, int64_t bytes)
+{
+    return unlikely(bytes == 0) && !comm_is_inter(schedule->request.comm);
+}
+
 void schedule_add_send(struct schedule *schedule, void *buffer, int64_t count, struct type *type, int place);
 void schedule_add_receive(struct schedule *schedule, void *buffer, int64_t count, struct type *type, int place);
 void schedule_add_fence(struct schedule *schedule);

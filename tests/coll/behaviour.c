@@ -122,4 +122,34 @@ static void progress_while_computing(void)
     CHECK_EQUAL(values[COUNT - 1], ranks);
 }
 
-TEST_MAIN(neighbours_in_a_grid, same_bits_everywhere, same_bits_by_messages, many_at_once, progress_while_computing)
+static void run_empty_collectives(void)
+{
+    int in, out = 0, root = ranks - 1;
+    MPI_Request request;
+    MPI_Bcast(&in, 0, MPI_INT, root, WORLD);
+    MPI_Reduce(&out, &in, 0, MPI_INT, MPI_SUM, root, WORLD);
+    MPI_Allreduce(&out, &in, 0, MPI_INT, MPI_SUM, WORLD);
+    MPI_Reduce_scatter_block(&out, &in, 0, MPI_INT, MPI_SUM, WORLD);
+    MPI_Exscan(&out, &in, 0, MPI_INT, MPI_SUM, WORLD);
+    MPI_Gather(&out, 0, MPI_INT, &in, 0, MPI_INT, root, WORLD);
+    MPI_Scatter(&out, 0, MPI_INT, &in, 0, MPI_INT, root, WORLD);
+    MPI_Allgather(&out, 0, MPI_INT, &in, 0, MPI_INT, WORLD);
+    MPI_Ialltoall(&out, 0, MPI_INT, &in, 0, MPI_INT, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* Each rank starts them only when the one before has finished them. */
+static void empty_collectives_wait_for_no_one(void)
+{
+    if (rank > 0)
+        MPI_Recv(NULL, 0, MPI_INT, rank - 1, 0, WORLD, MPI_STATUS_IGNORE);
+    run_empty_collectives();
+    if (rank < ranks - 1)
+        MPI_Send(NULL, 0, MPI_INT, rank + 1, 0, WORLD);
+    int sum = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, WORLD);
+    CHECK_EQUAL(sum, ranks);
+}
+
+TEST_MAIN(empty_collectives_wait_for_no_one, neighbours_in_a_grid, same_bits_everywhere, same_bits_by_messages,
+          many_at_once, progress_while_computing)
