@@ -15,7 +15,8 @@ static void die_after_barrier(void)
 /* The victim goes only when all have left the barrier, which its death could otherwise fail. */
 static void die_when_all_are_ready(void)
 {
-    MPI_Gather(NULL, 0, MPI_INT, NULL, 0, MPI_INT, VICTIM, WORLD);
+    int all[3];
+    MPI_Gather(&rank, 1, MPI_INT, all, 1, MPI_INT, VICTIM, WORLD);
     if (rank == VICTIM)
         raise(SIGKILL);
 }
