@@ -3,6 +3,15 @@
 #include "p2p/progress.h"
 #include "p2p/receive.h"
 
+/* A reader on the writer's heels takes away the lines that it is about to fill, which slows both. So one that has
+ * caught up with a stream, and is far from done, lets it get ahead again. */
+enum { SHORTEST_STREAM = 4, PAUSES_FOR_A_LEAD = 20 };
+
+static bool has_deep_queue(void)
+{
+    return posted.index.entry_count > MANY_RECEIVES || budget.kept_bytes > (int64_t)MANY_RECEIVES * MESSAGE_OVERHEAD;
+}
+
 /* The bound is for the compiler. */
 ALWAYS_INLINE int64_t payload_size(const struct slot *slot)
 {
@@ -66,6 +75,9 @@ ALWAYS_INLINE const struct slot *drain_with(bool (*take)(struct peer *peer, cons
     progress_activity += count;
     channel_consume_slots(channel, count);
     credit_note_arrival(peer, payload_bytes + (count - 1) * MESSAGE_OVERHEAD);
+    if (!slot && !progress_has_satisfied && count >= SHORTEST_STREAM && has_deep_queue())
+        for (int i = 0; i < PAUSES_FOR_A_LEAD; i++)
+            cpu_relax();
     return slot;
 }
 

@@ -50,6 +50,12 @@ ALWAYS_INLINE bool express_irecv(void *buf, int count, MPI_Datatype datatype, in
     transfer_init(receive, comm, pattern, cursor_over_bytes(buf), bytes);
     receive->request.object.holders = 1;
     *request = AS_HANDLE(MPI_Request, receive->request.object.handle);
-    receive_start_matching(receive, pattern);
+    if (unlikely(!list_is_empty(&unexpected_arrivals)) &&
+        (receive->message_bytes = unexpected_take_small(pattern, buf, bytes)) >= 0) {
+        receive->stage = STAGE_FILLING;
+        receive->request.state = REQUEST_COMPLETE;
+    } else {
+        receive_start_matching(receive, pattern);
+    }
     return true;
 }

@@ -126,32 +126,72 @@ void unexpected_remove(struct message *message)
         match_index_remove(&indexes[__builtin_ctz(forms)], link_of(message, __builtin_ctz(forms)));
 }
 
-ALWAYS_INLINE struct message *search_index(const struct envelope *pattern, int form)
+static NOINLINE void index_the_rest(int form)
 {
-    struct keying keying = keying_for(form);
     struct list *const end = &unexpected_arrivals, *unindexed = end;
     while (unindexed->previous != end && !(message_at(unindexed->previous)->indexed_forms >> form & 1))
         unindexed = unindexed->previous;
     for (; unindexed != end; unindexed = unindexed->next) {
         message_at(unindexed)->indexed_forms |= 1 << form;
-        match_index_add(&indexes[form], link_of(message_at(unindexed), form), keying);
+        match_index_add(&indexes[form], link_of(message_at(unindexed), form), keying_for(form));
     }
+}
+
+static bool are_all_indexed(int form)
+{
+    return message_at(unexpected_arrivals.previous)->indexed_forms >> form & 1;
+}
+
+ALWAYS_INLINE struct message *oldest_if_matching(const struct envelope *pattern)
+{
+    struct message *oldest = message_at(unexpected_arrivals.next);
+    if (!envelope_matches(pattern, &oldest->envelope))
+        return NULL;
+    head_matches += head_matches < HEAD_MATCHES_TO_TRUST;
+    return oldest;
+}
+
+ALWAYS_INLINE struct message *search_index(const struct envelope *pattern, int form)
+{
+    if (form == 0)
+        head_matches = 0;
     /* Receives are often posted in the order of their tags. */
     match_index_prefetch_entry(&indexes[form], with_wildcards(pattern, form), TAGS_AHEAD);
-    struct list *link = match_index_find(&indexes[form], with_wildcards(pattern, form), keying);
+    struct list *link = match_index_find(&indexes[form], with_wildcards(pattern, form), keying_for(form));
     return link ? (struct message *)((char *)link - link_offset(form)) : NULL;
 }
 
 struct message *unexpected_search(const struct envelope *pattern)
 {
-    struct message *oldest = message_at(unexpected_arrivals.next);
-    if (envelope_matches(pattern, &oldest->envelope)) {
-        head_matches += head_matches < HEAD_MATCHES_TO_TRUST;
+    struct message *oldest = oldest_if_matching(pattern);
+    if (oldest)
         return oldest;
-    }
     int form = wildcards_in(pattern);
-    head_matches = form == 0 ? 0 : head_matches;
+    if (!are_all_indexed(form))
+        index_the_rest(form);
     return form == 0 ? search_index(pattern, 0) : search_index(pattern, form);
+}
+
+static bool is_whole(const struct message *message, int64_t capacity)
+{
+    return !message->ticket && message->arrived == message->bytes && message->bytes <= capacity;
+}
+
+FLATTENED int64_t unexpected_take_small(struct envelope pattern, void *buffer, int64_t capacity)
+{
+    if (wildcards_in(&pattern))
+        __builtin_unreachable();
+    struct message *message = oldest_if_matching(&pattern);
+    if (!message && !(are_all_indexed(0) && (message = search_index(&pattern, 0))))
+        return -1;
+    int64_t bytes = message->bytes;
+    if (unlikely((uint64_t)bytes > 1 << SMALLEST_BITS || !is_whole(message, capacity) || message->indexed_forms > 1))
+        return -1;
+    copy_bytes(buffer, message->payload, bytes);
+    unexpected_remove(message);
+    pool_give(&pools[0], message);
+    credit_note_kept(-bytes - MESSAGE_OVERHEAD);
+    return bytes;
 }
 
 FLATTENED struct message *unexpected_deliver(struct transfer *receive, struct envelope pattern)
@@ -161,7 +201,7 @@ FLATTENED struct message *unexpected_deliver(struct transfer *receive, struct en
         posted_add(receive);
         return NULL;
     }
-    if (unlikely(message->ticket || message->arrived != message->bytes || message->bytes > receive->bytes)) {
+    if (unlikely(!is_whole(message, receive->bytes))) {
         unexpected_remove(message);
         return message;
     }

@@ -40,6 +40,9 @@ void unexpected_add_small(struct peer *peer, const struct packet *packet, const 
 struct transfer;
 struct message *unexpected_deliver(struct transfer *receive, struct envelope pattern);
 
+/* The commonest case of that: no wildcards, and a few bytes. Returns their number, or -1, having done nothing. */
+int64_t unexpected_take_small(struct envelope pattern, void *buffer, int64_t capacity);
+
 struct message *unexpected_search(const struct envelope *pattern);
 
 /* Returns the oldest message that matches, or NULL. */
