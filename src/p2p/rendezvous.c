@@ -140,6 +140,14 @@ static void stop_pulling(struct transfer *receive)
         list_remove(&receive->peer->in_pulling);
 }
 
+static void release_sender(struct transfer *receive)
+{
+    struct packet packet = {.kind = PACKET_FINISHED, .ticket = receive->other_ticket};
+    if (packet.ticket)
+        outbox_send_control(receive->peer, packet, NULL, 0);
+    receive->other_ticket = 0;
+}
+
 static void finish_if_whole(struct transfer *receive)
 {
     if (receive->data.position < receive->end)
@@ -148,8 +156,7 @@ static void finish_if_whole(struct transfer *receive)
     rendezvous_receives--;
     if (receive->accepted_at)
         route_note(&receive->peer->routes, receive->pull_floor > 0, receive->accepted_at, receive->message_bytes);
-    outbox_send_control(receive->peer, (struct packet){.kind = PACKET_FINISHED, .ticket = receive->other_ticket}, NULL,
-                        0);
+    release_sender(receive);
     transfer_complete(receive);
 }
 
@@ -251,6 +258,9 @@ static void on_data(struct peer *peer, const struct packet *packet, const void *
     peer->silent_since = JUST_HEARD;
     if (!receive || (int64_t)packet->words[0] != receive->data.position)
         return;
+    /* The sender need not wait for the last piece to be copied out. */
+    if (bytes >= receive->end - receive->data.position && channel_is_open(&peer->channel))
+        release_sender(receive);
     if (payload == cursor_address(&receive->data) && !receive->combines)
         receive->data.position += bytes;
     else if (!swap_piece(receive, (char *)payload, bytes))
