@@ -18,12 +18,11 @@
 #define LARGEST_SENT_AT_ONCE (160 * KIB)
 
 enum packet_kind {
-    PACKET_EAGER,  /* envelope; length of the whole message; the sender's ticket if it is synchronous */
-    PACKET_MORE,   /* the next bytes of the last eager message */
-    PACKET_OFFER,  /* envelope; the sender's ticket; a struct offer */
-    PACKET_ACCEPT, /* the sender's ticket; words: the receiver's ticket, the bytes to push; a struct invitation or none
-                    */
-    PACKET_DATA,   /* the receiver's ticket; words: the offset, the sender's ticket; length written in place */
+    PACKET_EAGER,      /* envelope; length of the whole message; the sender's ticket if it is synchronous */
+    PACKET_MORE,       /* the next bytes of the last eager message */
+    PACKET_OFFER,      /* envelope; the sender's ticket; a struct offer */
+    PACKET_ACCEPT,     /* the sender's ticket; words: the receiver's ticket, the bytes to push; any invitation */
+    PACKET_DATA,       /* the receiver's ticket; words: the offset, the sender's ticket; length written in place */
     PACKET_FINISHED,   /* the sender's ticket */
     PACKET_CANCEL,     /* envelope; the sender's ticket */
     PACKET_CANCELLED,  /* the sender's ticket */
