@@ -189,8 +189,7 @@ FLATTENED int64_t unexpected_take_small(struct envelope pattern, void *buffer, i
         return -1;
     copy_bytes(buffer, message->payload, bytes);
     unexpected_remove(message);
-    pool_give(&pools[0], message);
-    credit_note_kept(-bytes - MESSAGE_OVERHEAD);
+    message_free(message);
     return bytes;
 }
 

@@ -39,11 +39,6 @@ bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_
     return copy(channel, false, to, from, bytes);
 }
 
-bool cross_memory_write(struct channel *channel, uintptr_t to, const void *from, int64_t bytes)
-{
-    return copy(channel, true, (void *)from, to, bytes);
-}
-
 /* In another pid namespace, the pid could be a stranger's. */
 static bool can_read_token(struct channel *channel)
 {
@@ -72,7 +67,7 @@ bool cross_memory_write_by_permit(struct channel *channel, uint32_t permit, uint
     _Atomic uint32_t *current = &channel->writer.ring->permit;
     if (!atomic_compare_exchange_strong(current, &(uint32_t){permit}, permit + IS_WRITING))
         return false;
-    bool has_written = cross_memory_write(channel, to, from, bytes);
+    bool has_written = copy(channel, true, (void *)from, to, bytes);
     store_release(current, permit);
     return has_written;
 }

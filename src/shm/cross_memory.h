@@ -15,7 +15,6 @@ bool cross_memory_works(struct channel *channel);
 /* These return false if the kernel refuses, and then cross_memory_works does too. */
 bool cross_memory_copy(struct channel *channel, bool writes, struct iovec here, const struct iovec *there, int count);
 bool cross_memory_read(struct channel *channel, void *to, uintptr_t from, int64_t bytes);
-bool cross_memory_write(struct channel *channel, uintptr_t to, const void *from, int64_t bytes);
 
 /* A process that has asked the other end to write into its memory must be able to call that off, before it copies the
  * data itself or hands the buffer back. So each such write needs a permit, and a new permit voids all earlier ones. */
